@@ -1,0 +1,117 @@
+# Each corpus has its own folder in every layer.
+_corpus: ${runtime_params:corpus.name,${globals:corpus}}
+
+cache:
+  type: radscribe.datasets.folders.CacheDataset
+  path: data/cache/${_corpus}
+
+shared_cache:
+  type: radscribe.datasets.folders.CacheDataset
+  path: data/cache/_shared
+
+raw_folder:
+  type: radscribe.datasets.folders.CacheDataset
+  path: data/01_raw/${_corpus}
+
+studies:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/02_intermediate/${_corpus}/studies.parquet
+  versioned: true
+  validator: radscribe.corpora.schema.StudyTable
+  metadata: {kedro-viz: {layer: intermediate}}
+
+left_out:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/02_intermediate/${_corpus}/left_out.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: intermediate}}
+
+corpus_summary:
+  type: radscribe.datasets.table.RecordDataset
+  filepath: data/02_intermediate/${_corpus}/corpus_summary.json
+  versioned: true
+  metadata: {kedro-viz: {layer: intermediate}}
+
+leakage_audit:
+  type: radscribe.datasets.table.RecordDataset
+  filepath: data/03_primary/${_corpus}/leakage_audit.json
+  versioned: true
+  metadata: {kedro-viz: {layer: primary}}
+
+images_plain:
+  type: radscribe.datasets.folders.ImageStoreDataset
+  filepath: data/03_primary/${_corpus}/images_plain
+  versioned: true
+  metadata: {kedro-viz: {layer: primary}}
+
+images_clahe:
+  type: radscribe.datasets.folders.ImageStoreDataset
+  filepath: data/03_primary/${_corpus}/images_clahe
+  versioned: true
+  metadata: {kedro-viz: {layer: primary}}
+
+concept_pack:
+  type: radscribe.datasets.folders.FolderDataset
+  filepath: data/04_feature/${_corpus}/concept_pack
+  versioned: true
+  metadata: {kedro-viz: {layer: feature}}
+
+mentions:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/04_feature/${_corpus}/mentions.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: feature}}
+
+study_concepts:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/04_feature/${_corpus}/study_concepts.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: feature}}
+
+concept_vocabulary:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/04_feature/${_corpus}/concept_vocabulary.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: feature}}
+
+cleaned_texts:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/05_model_input/${_corpus}/cleaned_texts.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: model_input}}
+
+cleaning_summary:
+  type: radscribe.datasets.table.RecordDataset
+  filepath: data/05_model_input/${_corpus}/cleaning_summary.json
+  versioned: true
+  metadata: {kedro-viz: {layer: model_input}}
+
+"model_{experiment}":
+  type: radscribe.datasets.folders.FolderDataset
+  filepath: data/06_models/${_corpus}/{experiment}
+  versioned: true
+  metadata: {kedro-viz: {layer: models}}
+
+predictions:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/07_model_output/${_corpus}/predictions.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: model_output}}
+
+nearest_studies:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/07_model_output/${_corpus}/nearest_studies.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: model_output}}
+
+embeddings:
+  type: radscribe.datasets.table.TableDataset
+  filepath: data/07_model_output/${_corpus}/embeddings.parquet
+  versioned: true
+  metadata: {kedro-viz: {layer: model_output}}
+
+model_records:
+  type: radscribe.datasets.table.RecordDataset
+  filepath: data/07_model_output/${_corpus}/model_records.json
+  versioned: true
+  metadata: {kedro-viz: {layer: model_output}}

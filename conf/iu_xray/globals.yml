@@ -1,0 +1,1 @@
+corpus: iu_xray

@@ -1,0 +1,28 @@
+"""Train, compare and apply models that write captions and reports for radiology images.
+
+The names in ``__all__`` are the public Python interface. Every submodule is private.
+"""
+
+import importlib
+import os
+from typing import Any
+
+# Both libraries call home when they are imported, unless told not to beforehand.
+os.environ.setdefault("KEDRO_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MEDCAT_DISABLE_VERSION_CHECK", "true")
+
+__version__ = "0.1.0"
+__all__ = ["RadscribeError", "load_model", "score"]
+
+_HOMES = {
+    "RadscribeError": "radscribe.errors",
+    "load_model": "radscribe.captioning",
+    "score": "radscribe.scoring.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `radscribe --help` does not wait for torch."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'radscribe' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

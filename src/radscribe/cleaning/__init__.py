@@ -1,0 +1,1 @@
+"""Rewriting captions without changing their facts."""

@@ -1,0 +1,38 @@
+"""`kedro run`, ending a user's mistake with one message in place of a traceback."""
+
+import copy
+import logging
+import re
+from typing import Any
+
+import click
+from kedro.framework.cli.project import run as kedro_run
+from kedro.io import DatasetError
+from kedro.validation.exceptions import ParameterValidationError
+
+from radscribe.errors import RadscribeError
+
+
+def _run(**options: Any) -> Any:
+    # The runner's advice on resuming from a node is moot: the same command reuses all finished work.
+    logging.getLogger("kedro.runner.sequential_runner").addFilter(
+        lambda line: line.levelno != logging.WARNING
+    )
+    assert kedro_run.callback is not None
+    try:
+        return kedro_run.callback(**options)
+    except ParameterValidationError as error:
+        raise click.ClickException(
+            re.sub(r"\s*(For further information.*|\[type=.*)", "", str(error))
+        ) from None
+    except RadscribeError as error:
+        raise click.ClickException(str(error)) from None
+    except DatasetError as error:
+        if isinstance(error.__cause__, RadscribeError):
+            raise click.ClickException(str(error.__cause__)) from None
+        raise
+
+
+_command = copy.copy(kedro_run)
+_command.callback = _run
+cli = click.Group("radscribe", commands=[_command])

@@ -1,0 +1,1 @@
+"""Finding medical concepts in text."""

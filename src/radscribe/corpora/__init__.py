@@ -1,0 +1,1 @@
+"""Readers that turn each corpus layout into the study table."""

@@ -1,0 +1,5 @@
+"""Checks made before any node runs."""
+
+
+class ProjectHooks:
+    pass

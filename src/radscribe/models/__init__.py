@@ -1,0 +1,1 @@
+"""Captioners and their parts. Imports no Kedro, pydantic, MedCAT, pydicom or Optuna."""

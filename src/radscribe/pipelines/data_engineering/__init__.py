@@ -1,0 +1,1 @@
+"""From a corpus folder to the study table and the image stores."""

@@ -1,0 +1,1 @@
+"""From scores to the leaderboard and the report."""

@@ -1,0 +1,1 @@
+"""Training a captioner. Imports no Kedro, pydantic, MedCAT, pydicom or Optuna."""
