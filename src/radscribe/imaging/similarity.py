@@ -1,0 +1,90 @@
+"""Finding images that occur in more than one split."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from scipy.fft import dctn
+
+from radscribe.imaging.store import ImageStore
+from radscribe.progress import track
+
+NEAR_DUPLICATE = 0.9
+_THUMBNAIL = 64
+_COARSE, _FINE = 16, 48
+_CANDIDATES = 3
+_WORTH_COMPARING = 0.8
+_BLOCK = 256
+_SPLIT_ORDER = {"train": 0, "validation": 1, "test": 2}
+
+
+def find_near_duplicates(store: ImageStore, split_of: Mapping[str, str]) -> list[dict[str, Any]]:
+    """Studies with a view that is, or nearly is, a view of an earlier split; the most alike first.
+
+    A study is listed once for each earlier split, with its closest study there. `identical` says that the
+    prepared pixels are the same; `similarity` is the correlation of the two views' detail.
+    """
+    views: dict[str, list[tuple[str, int]]] = {}
+    for study_id, split in split_of.items():
+        views.setdefault(split, []).extend((study_id, row) for row in store.rows[study_id])
+    splits = sorted(views, key=lambda split: (_SPLIT_ORDER.get(split, len(_SPLIT_ORDER)), split))
+    outlines = np.zeros((len(store.pixels), _COARSE**2), np.float32)
+    for row in track([row for split in splits for _, row in views[split]], "Comparing images across splits"):
+        outlines[row] = _detail(store.pixels[row], _COARSE)
+
+    pairs = []
+    for other_split, split in itertools.combinations(splits, 2):
+        closest: dict[str, tuple[bool, float, str]] = {}
+        for study_id, match in _matches(store, outlines, views[split], views[other_split]):
+            closest[study_id] = max(match, closest.get(study_id, match))
+        pairs += [
+            {
+                "id": study_id,
+                "split": split,
+                "other_id": other_id,
+                "other_split": other_split,
+                "identical": identical,
+                "similarity": round(similarity, 4),
+            }
+            for study_id, (identical, similarity, other_id) in closest.items()
+        ]
+    return sorted(pairs, key=lambda pair: (not pair["identical"], -pair["similarity"], pair["id"]))  # type: ignore[operator]
+
+
+def _matches(
+    store: ImageStore, outlines: np.ndarray, views: list[tuple[str, int]], others: list[tuple[str, int]]
+) -> Iterator[tuple[str, tuple[bool, float, str]]]:
+    """Search all pairs by their coarse detail, then confirm each view's best few by their fine detail."""
+    study_with = {store.digests[row]: study_id for study_id, row in others}
+    other_outlines = outlines[[row for _, row in others]]
+    for start in range(0, len(views), _BLOCK):
+        block = views[start : start + _BLOCK]
+        likenesses = outlines[[row for _, row in block]] @ other_outlines.T
+        for (study_id, row), likeness in zip(block, likenesses, strict=True):
+            if store.digests[row] in study_with:
+                yield study_id, (True, 1.0, study_with[store.digests[row]])
+                continue
+            close = np.flatnonzero(likeness >= _WORTH_COMPARING)
+            for other in close[np.argsort(-likeness[close])[:_CANDIDATES]]:
+                other_id, other_row = others[other]
+                similarity = float(
+                    _detail(store.pixels[row], _FINE) @ _detail(store.pixels[other_row], _FINE)
+                )
+                if similarity >= NEAR_DUPLICATE:
+                    yield study_id, (False, similarity, other_id)
+
+
+def _detail(view: np.ndarray, frequencies: int) -> np.ndarray:
+    """A unit vector of the view's lowest spatial frequencies, each weighted by its frequency.
+
+    Unweighted, any two chest radiographs correlate closely, since the outline of the chest outweighs the rest.
+    """
+    grey = Image.fromarray(view[..., 0] if view.shape[2] == 1 else view).convert("L")
+    thumbnail = np.asarray(grey.resize((_THUMBNAIL, _THUMBNAIL), Image.Resampling.BILINEAR), np.float32)
+    steps = np.arange(frequencies, dtype=np.float32)
+    weighted = dctn(thumbnail - thumbnail.mean())[:frequencies, :frequencies] * np.hypot(
+        steps, steps[:, None]
+    )
+    return weighted.ravel() / (np.linalg.norm(weighted) or 1)
