@@ -1,0 +1,26 @@
+# See docs/corpora.md and docs/own-data.md.
+corpus:
+  name: ${globals:corpus}
+  path: null              # the corpus's folder; remembered under the name after the first run
+  demo_studies: 1200      # drawn where there is no path; null asks for a path instead
+  layout: null            # recognised from the folder unless named
+  split: auto             # auto, official or random
+  seed: 0                 # of a split that is made here, and of the demo
+  on_bad_image: stop      # or skip
+  on_shared_group: stop   # or warn, to keep a published split in which a group crosses splits
+  body_parts: []          # on the command line: corpus.body_parts=chest+brain
+  modalities: []
+
+  # IU X-ray
+  section: findings       # findings, impression or both
+  clean_reports: true
+
+  # A hospital export
+  sheet: null
+  columns: {text: null, accession: null, study_uid: null, patient_id: null, split: null}
+
+images:
+  size: 64
+  colour: false
+  clahe_clip_limit: 0.01
+  clahe_tiles: 8

@@ -1,0 +1,6 @@
+corpus:
+  demo_studies: null
+
+images:
+  size: 224
+  colour: true

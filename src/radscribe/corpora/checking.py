@@ -1,0 +1,111 @@
+"""The last checks of a corpus: its images, and one report of everything that stops the run."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from radscribe.corpora.corpus import Corpus, Source, relative_name, some_of
+from radscribe.corpora.schema import SPLITS
+from radscribe.errors import RadscribeError
+from radscribe.storage import replacing
+
+_PROBLEMS_SHOWN = 20
+
+
+def settle_bad_images(corpus: Corpus, source: Source, broken: Mapping[Path, str]) -> None:
+    """Make each missing or `broken` image a problem or, with `on_bad_image=skip`, go on without it."""
+    kept, skipped_views = [], []
+    for study in corpus.studies:
+        faults = {
+            image: _fault(image, source.folder, broken)
+            for image in study.images
+            if image in broken or not image.is_file()
+        }
+        if source.settings.on_bad_image == "stop":
+            corpus.problems += [
+                f"{study.place}: {fault}. {'Replace the file' if image in broken else 'Fix the path'}, "
+                "or set corpus.on_bad_image=skip."
+                for image, fault in faults.items()
+            ]
+        elif len(faults) == len(study.images):
+            reason = "broken image" if any(image in broken for image in faults) else "missing image"
+            corpus.left_out.append((study.id, reason, f"{study.place}: {'; '.join(faults.values())}"))
+            continue
+        else:
+            study.images = [image for image in study.images if image not in faults]
+            skipped_views += [f"{study.place}: {fault}" for fault in faults.values()]
+        kept.append(study)
+    corpus.studies = kept
+    if skipped_views:
+        corpus.facts["skipped_views"] = skipped_views
+        corpus.warnings.append(
+            f"{len(skipped_views):,} missing or broken views were skipped, and their studies keep the others "
+            f"({some_of(skipped_views, 1)})."
+        )
+
+
+def _fault(image: Path, folder: Path, broken: Mapping[Path, str]) -> str:
+    name = relative_name(image, folder)
+    if image not in broken:
+        return f"{name} {'is a folder, not an image' if image.is_dir() else 'does not exist'}"
+    fault = broken[image].rstrip(".")
+    return fault.replace(str(image), name) if str(image) in fault else f"{name}: {fault}"
+
+
+def stop_on_problems(corpus: Corpus, source: Source) -> None:
+    listing = source.cache / "problems.txt"
+    listing.unlink(missing_ok=True)
+    problems = corpus.problems
+    if len(problems) == 1:
+        raise RadscribeError(problems[0])
+    if problems:
+        # Thousands of missing images must not hide the one leaking group, so each kind of advice takes turns.
+        seen: Counter[str] = Counter()
+        turns = {}
+        for problem in problems:
+            advice = problem.rpartition(". ")[2]
+            seen[advice] += 1
+            turns[problem] = seen[advice]
+        shown = set(sorted(turns, key=turns.__getitem__)[:_PROBLEMS_SHOWN])
+        lines = [
+            f"{source.folder} has {len(problems):,} problems:",
+            *(f"  {line}" for line in turns if line in shown),
+        ]
+        if len(problems) > _PROBLEMS_SHOWN:
+            with replacing(listing) as draft:
+                draft.write_text("\n".join(problems) + "\n", encoding="utf-8")
+            lines.append(f"All {len(problems):,} are listed in {listing}.")
+        raise RadscribeError("\n".join(lines))
+    if not corpus.studies:
+        causes = f"Left out: {describe_left_out(corpus)}." if corpus.left_out else "Its tables have no rows."
+        raise RadscribeError(f"{source.folder} has no study with both a text and an image. {causes}")
+
+
+def describe_left_out(corpus: Corpus) -> str:
+    examples: dict[str, str] = {}
+    for _, reason, detail in corpus.left_out:
+        examples.setdefault(reason, detail)
+    counts = Counter(reason for _, reason, _ in corpus.left_out)
+    return "; ".join(
+        f"{count:,} for '{reason}' (such as {examples[reason][:200]})" for reason, count in counts.items()
+    )
+
+
+def summarise(corpus: Corpus, name: str, synthetic: bool) -> dict[str, Any]:
+    counts = Counter(study.split for study in corpus.studies)
+    empty = [
+        f"The {split} split is empty, and a whole run needs all three. Add studies, or set corpus.split=random "
+        "with another corpus.seed."
+        for split in SPLITS
+        if not counts[split]
+    ]
+    return {
+        "name": name,
+        "synthetic": synthetic,
+        "counts": {split: counts[split] for split in SPLITS},
+        "views": sum(len(study.images) for study in corpus.studies),
+        "left_out": dict(Counter(reason for _, reason, _ in corpus.left_out)),
+        "warnings": corpus.warnings + empty,
+        **corpus.facts,
+    }

@@ -1,0 +1,83 @@
+"""A corpus on its way from a reader to the study table, with an account of all that is left out."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from radscribe.corpora.settings import CorpusSettings
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader is given."""
+
+    folder: Path
+    settings: CorpusSettings
+    cache: Path
+    """Where images that come inside archives or parquet files are unpacked."""
+    salt_file: Path
+
+
+@dataclass
+class Study:
+    id: str
+    place: str
+    """Where the user finds the study: a file, and a row of it."""
+    text: str
+    images: list[Path]
+    split: str | None = None
+    group: str | None = None
+    cuis: list[str] | None = None
+    modality: str | None = None
+    body_part: str | None = None
+    split_key: str | None = None
+    """What a seeded split is drawn from, where group and id could differ between runs. Never stored."""
+
+
+@dataclass
+class Corpus:
+    studies: list[Study] = field(default_factory=list)
+    left_out: list[tuple[str, str, str]] = field(default_factory=list)
+    """Id, reason and detail."""
+    problems: list[str] = field(default_factory=list)
+    """What stops the run, once all of it is known."""
+    warnings: list[str] = field(default_factory=list)
+    facts: dict[str, object] = field(default_factory=dict)
+    """Further entries of the corpus's summary."""
+
+    def leave_out(self, reason: str, applies: Callable[[Study], bool]) -> None:
+        kept = []
+        for study in self.studies:
+            if applies(study):
+                self.left_out.append((study.id, reason, study.place))
+            else:
+                kept.append(study)
+        self.studies = kept
+
+    def study_table(self, folder: Path) -> pd.DataFrame:
+        columns = ["id", "split", "group", "images", "text", "cuis", "modality", "body_part"]
+        rows = [
+            {
+                **vars(study),
+                "group": study.group or study.id,
+                "images": [relative_name(image, folder) for image in study.images],
+            }
+            for study in self.studies
+        ]
+        return pd.DataFrame(rows, columns=columns, dtype=object)
+
+    def left_out_table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.left_out, columns=["id", "reason", "detail"], dtype=object)
+
+
+def relative_name(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def some_of(names: list[str], shown: int = 3) -> str:
+    """The first few names, for a message."""
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more

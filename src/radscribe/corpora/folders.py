@@ -1,0 +1,65 @@
+"""Finding a corpus's files, wherever an archive or a mirror has nested them."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from radscribe.corpora.corpus import relative_name
+from radscribe.errors import RadscribeError
+
+_IMAGE_SUFFIXES = re.compile(r"(\.(png|jpe?g|tiff?|bmp|webp|dcm|dicom))+$", re.IGNORECASE)
+_TABLE_DEPTH = 2
+
+
+def walk(folder: Path, depth: int | None = None) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder down to `depth`, with its files' names in order. Hidden and lock files are passed over."""
+    visited = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        place = Path(parent)
+        if (real := place.resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        at_bottom = depth is not None and len(place.relative_to(folder).parts) >= depth
+        folders[:] = [] if at_bottom else sorted(filter(_is_content, folders))
+        yield place, sorted(filter(_is_content, files))
+
+
+def _is_content(name: str) -> bool:
+    return not name.startswith((".", "~$", "__MACOSX"))
+
+
+def find_files(folder: Path, pattern: str, depth: int | None = _TABLE_DEPTH) -> list[Path]:
+    """The files near the top of `folder` whose whole name matches `pattern`, in any case."""
+    matches = re.compile(pattern, re.IGNORECASE).fullmatch
+    return [parent / name for parent, names in walk(folder, depth) for name in names if matches(name)]
+
+
+def find_file(folder: Path, pattern: str) -> Path | None:
+    """The one such file nearest to the top, if there is any."""
+    found = find_files(folder, pattern)
+    top = min((len(path.parts) for path in found), default=0)
+    nearest = [path for path in found if len(path.parts) == top]
+    if len(nearest) > 1:
+        names = " and ".join(relative_name(path, folder) for path in nearest)
+        raise RadscribeError(
+            f"{folder}: {names} could each be the file to read. Move all but one away, "
+            "or point corpus.path at the folder that holds the one you mean."
+        )
+    return nearest[0] if nearest else None
+
+
+def image_stem(name: str) -> str:
+    """A file's name without its image extension. A DICOM file named by its UID has none."""
+    return _IMAGE_SUFFIXES.sub("", name)
+
+
+def index_images(folder: Path, key: Callable[[str], str] = str) -> dict[str, list[Path]]:
+    """The image files anywhere under `folder`, by the `key` of their stem."""
+    images: dict[str, list[Path]] = {}
+    for parent, names in walk(folder):
+        for name in names:
+            if (stem := image_stem(name)) != name:
+                images.setdefault(key(stem), []).append(parent / name)
+    return images

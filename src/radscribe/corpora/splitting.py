@@ -1,0 +1,82 @@
+"""Keeping an official split, or making one in which no study moves when others are added."""
+
+import hashlib
+from collections import defaultdict
+
+from radscribe.corpora.corpus import Corpus, Study, some_of
+from radscribe.corpora.settings import CorpusSettings
+
+
+def seeded_split(key: str, seed: int) -> str:
+    """80/10/10, from the key and the seed alone."""
+    digest = hashlib.sha256(f"{seed}:{key}".encode()).digest()
+    return {0: "test", 1: "validation"}.get(int.from_bytes(digest[:8]) % 10, "train")
+
+
+def assign_splits(corpus: Corpus, settings: CorpusSettings) -> None:
+    def drawn(study: Study) -> str:
+        return seeded_split(study.split_key or study.group or study.id, settings.seed)
+
+    official = {study.split for study in corpus.studies if study.split}
+    unplaced = [study for study in corpus.studies if study.split is None]
+    corpus.facts["split"] = "official" if official and settings.split != "random" else "random"
+    if settings.split == "official" and unplaced:
+        corpus.problems.append(
+            f"corpus.split is 'official', but {len(unplaced):,} studies have no split "
+            f"({some_of([study.place for study in unplaced], 1)}). Give them one, or set corpus.split=auto."
+        )
+    if corpus.facts["split"] == "random":
+        for study in corpus.studies:
+            study.split = drawn(study)
+        return
+
+    if unplaced:
+        of_group = {study.group: study.split for study in corpus.studies if study.group and study.split}
+        for study in unplaced:
+            study.split = of_group.get(study.group or "") or drawn(study)
+        corpus.warnings.append(
+            f"{len(unplaced):,} studies have no split ({some_of([study.place for study in unplaced], 1)}). "
+            "Each joins its group's split, or else is given one by corpus.seed."
+        )
+    for lacking in ("validation", "test"):
+        if settings.split == "auto" and lacking not in official:
+            moved = [study for study in corpus.studies if study.split == "train" and drawn(study) == lacking]
+            for study in moved:
+                study.split = lacking
+            if moved:
+                corpus.warnings.append(
+                    f"The corpus has no {lacking} split with texts, so {len(moved):,} training studies form "
+                    "one. Set corpus.split=official to keep them in training."
+                )
+
+
+def check_groups(corpus: Corpus, settings: CorpusSettings) -> None:
+    """A model that has seen a patient or an article in training scores too well on it."""
+    places: dict[str, dict[str | None, str]] = defaultdict(dict)
+    for study in corpus.studies:
+        if study.group:
+            places[study.group].setdefault(study.split, study.place)
+    shared = {group: splits for group, splits in places.items() if len(splits) > 1}
+    if settings.on_shared_group == "stop":
+        corpus.problems += [
+            f"The group '{group}' lies in {' and '.join(f'{split} ({place})' for split, place in splits.items())}. "
+            "Move it to one split, or set corpus.split=random. To keep a published split as it is, "
+            "set corpus.on_shared_group=warn."
+            for group, splits in shared.items()
+        ]
+    elif shared:
+        corpus.warnings.append(
+            f"{len(shared):,} groups lie in more than one split ({some_of(list(shared))}), which flatters scores."
+        )
+
+    ungrouped = sum(study.group is None for study in corpus.studies)
+    if ungrouped:
+        which = (
+            ""
+            if ungrouped == len(corpus.studies)
+            else f" for {ungrouped:,} of {len(corpus.studies):,} studies"
+        )
+        corpus.warnings.append(
+            f"No group (patient, case or article) is known{which}, so one patient's studies may lie in "
+            "different splits and flatter scores. In a manifest, add a `group` column."
+        )

@@ -1,0 +1,55 @@
+"""Modalities and body parts: their names here, their CUIs, and what else people and DICOM call them."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    cui: str
+    other_names: str = ""
+
+    def is_called(self, name: str) -> bool:
+        return plain_name(name) in (plain_name(self.name), self.cui.lower(), *self.other_names.split())
+
+
+MODALITIES = (
+    Subject("X-ray", "C1306645", "xr cr dx dr cxr radiograph radiography plainxray"),
+    Subject("CT", "C0040405", "computedtomography"),
+    Subject("MRI", "C0024485", "mr magneticresonanceimaging"),
+    Subject("ultrasound", "C0041618", "us ultrasonography sonography"),
+    Subject("angiography", "C0002978", "xa angiogram"),
+    Subject("PET", "C0032743", "pt positronemissiontomography"),
+    Subject("mammography", "C0024671", "mg mammogram"),
+    Subject("fluoroscopy", "C0016356", "rf"),
+)
+# ROCOv2's curators label these regions. Their "cranium" is mostly dental, so it is not the brain.
+CURATED_BODY_PARTS = (
+    Subject("chest", "C0817096", "thorax lung lungs"),
+    Subject("abdomen", "C0000726"),
+    Subject("pelvis", "C0030797"),
+    Subject("cranium", "C0037303", "skull"),
+    Subject("spine", "C0037949", "cspine tspine lspine vertebralcolumn"),
+    Subject("upper extremity", "C1140618"),
+    Subject("lower extremity", "C0023216"),
+    Subject("breast", "C0006141"),
+)
+BODY_PARTS = (*CURATED_BODY_PARTS, Subject("brain", "C0006104"))
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def subject_called(name: str, subjects: Collection[Subject]) -> Subject | None:
+    return next((subject for subject in subjects if subject.is_called(name)), None)
+
+
+def subject_among(cuis: Collection[str], subjects: Collection[Subject]) -> str | None:
+    """The one subject that `cuis` name. PET is nearly always fused with CT or MRI, and then counts as PET."""
+    names = [subject.name for subject in subjects if subject.cui in cuis]
+    if "PET" in names:
+        return "PET"
+    return names[0] if len(names) == 1 else None

@@ -1,0 +1,99 @@
+"""Nodes that turn a corpus's folder into the study table, two image stores and a leakage audit."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import Field
+
+from radscribe.corpora import binding, checking
+from radscribe.corpora.corpus import Corpus, Source
+from radscribe.corpora.leakage import verbatim_shares
+from radscribe.corpora.reading import read_corpus
+from radscribe.corpora.settings import CorpusSettings
+from radscribe.imaging.building import build_store, prepare_views
+from radscribe.imaging.settings import ImageSettings
+from radscribe.imaging.similarity import find_near_duplicates
+from radscribe.imaging.store import ImageStore
+from radscribe.parameters import Parameters
+
+logger = logging.getLogger(__name__)
+
+
+class ImageParameters(Parameters):
+    size: int = Field(ge=16, le=2048)
+    colour: bool
+    clahe_clip_limit: float = Field(gt=0, le=1)
+    clahe_tiles: int = Field(ge=1, le=64)
+
+    def settings(self, clahe: bool = False) -> ImageSettings:
+        return ImageSettings(clahe=clahe, **self.model_dump())
+
+
+def locate_corpus(settings: CorpusSettings, raw_folder: Path, cache: Path) -> Source:
+    return binding.locate(settings, raw_folder, cache)
+
+
+def read_studies(source: Source) -> Corpus:
+    return read_corpus(source, _present_cuis)
+
+
+def _present_cuis(text: str) -> list[str]:
+    from radscribe.concepts.annotator import default_annotator
+
+    return [mention.cui for mention in default_annotator().annotate(text) if mention.status != "absent"]
+
+
+def check_studies(
+    corpus: Corpus, source: Source, images: ImageParameters, raw_folder: Path
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
+    """Decode every image, then stop with all of the corpus's problems or give its tables."""
+    paths = dict.fromkeys(image for study in corpus.studies for image in study.images if image.is_file())
+    checking.settle_bad_images(corpus, source, prepare_views(list(paths), images.settings(), source.cache))
+    checking.stop_on_problems(corpus, source)
+    binding.bind(source, raw_folder)
+    summary = checking.summarise(corpus, source.settings.name, binding.is_demo(source, raw_folder))
+    _log_summary(summary, corpus)
+    return corpus.study_table(source.folder), corpus.left_out_table(), summary
+
+
+def _log_summary(summary: dict[str, Any], corpus: Corpus) -> None:
+    logger.info(
+        "Corpus '%s' (%s, %s split): %s studies.",
+        summary["name"],
+        "synthetic" if summary["synthetic"] else summary["layout"],
+        summary["split"],
+        ", ".join(f"{count:,} {split}" for split, count in summary["counts"].items()),
+    )
+    if corpus.left_out:
+        logger.info("Left out: %s.", checking.describe_left_out(corpus))
+    for warning in summary["warnings"]:
+        logger.warning(warning)
+
+
+def store_images(
+    studies: pd.DataFrame, source: Source, images: ImageParameters
+) -> tuple[ImageStore, ImageStore]:
+    views = {
+        study_id: [Path(os.path.normpath(source.folder / name)) for name in names]
+        for study_id, names in zip(studies["id"], studies["images"], strict=True)
+    }
+    return (
+        build_store(views, images.settings(), source.cache),
+        build_store(views, images.settings(clahe=True), source.cache),
+    )
+
+
+def audit_leakage(studies: pd.DataFrame, store: ImageStore) -> dict[str, Any]:
+    similar = find_near_duplicates(store, dict(zip(studies["id"], studies["split"], strict=True)))
+    shares = verbatim_shares(studies)
+    logger.log(
+        logging.WARNING if similar else logging.INFO,
+        "Leakage audit: %s pairs of identical or near-identical images lie in different splits, "
+        "and %s of test texts occur verbatim in training.",
+        f"{len(similar):,}",
+        f"{shares['test']:.1%}",
+    )
+    return {"similar_images": similar, "verbatim_share": shares}
