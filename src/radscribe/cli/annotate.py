@@ -1,0 +1,34 @@
+"""`radscribe annotate`."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_FIELDS = ("cui", "name", "start", "end", "status", "side")
+
+
+def annotate(
+    texts: Annotated[Path, typer.Argument(help="A table with the columns id and text (or ID and Caption).")],
+    pack: Annotated[
+        Path | None,
+        typer.Option(help="A table of CUIs, or a MedCAT model pack that you trust, instead of the lexicon."),
+    ] = None,
+) -> None:
+    """Find the concepts in texts, each with its span, status and side. Writes one JSON line for each text."""
+    from radscribe.concepts.annotator import load_pack
+    from radscribe.concepts.pack import build_pack
+    from radscribe.progress import track
+    from radscribe.tables import read_texts
+
+    table = read_texts(texts)
+    with tempfile.TemporaryDirectory() as scratch:
+        annotator = load_pack(build_pack(pack, Path(scratch)))
+        for text_id, text in track(zip(table["id"], table["text"], strict=True), "Annotating", len(table)):
+            mentions = [
+                {field: getattr(each, field) for field in _FIELDS} for each in annotator.annotate(text)
+            ]
+            sys.stdout.write(json.dumps({"id": text_id, "mentions": mentions}) + "\n")

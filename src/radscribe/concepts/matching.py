@@ -1,0 +1,96 @@
+"""Finding concepts' terms in a text, with MedCAT."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from radscribe.concepts.lexicon import Concept, built_in_lexicon
+from radscribe.concepts.mention import Category, Mention
+from radscribe.errors import RadscribeError
+
+# Without this, importing MedCAT contacts the package index.
+os.environ.setdefault("MEDCAT_DISABLE_VERSION_CHECK", "true")
+
+# MedCAT's time grows with the square of a text's length, so it gets whole sentences, a few at a time.
+_PASSAGE = re.compile(r".{1,1000}$|.{1,1000}[.;\n]\s|.{1,1000}\s|.{1,1000}", re.DOTALL)
+# MedCAT skips punctuation inside a term, and would read "pleural, effusion" as one.
+_BREAK = re.compile(r"[,;:()\[\]!?]|\.\s|\n\s*\n")
+# UMLS semantic types, as a model pack records them.
+_TYPES: dict[Category, set[str]] = {
+    "finding": {"T019", "T020", "T033", "T037", "T046", "T047", "T184", "T190", "T191"},
+    "anatomy": {"T017", "T018", "T021", "T022", "T023", "T024", "T029", "T030"},
+    "device": {"T074"},
+}
+
+
+class Matcher:
+    """Gives mentions that do not overlap, in order, as present and with no side."""
+
+    def __init__(self, cat: Any, concepts: Mapping[str, Concept]) -> None:
+        self._cat = cat
+        self._concepts = dict(concepts)
+
+    @classmethod
+    def from_concepts(cls, concepts: Sequence[Concept]) -> "Matcher":
+        import pandas as pd
+        from medcat.cat import CAT
+        from medcat.config import Config
+        from medcat.model_creation.cdb_maker import CDBMaker
+        from medcat.vocab import Vocab
+
+        config = Config()
+        config.components.ner.min_name_len = 2
+        config.components.ner.upper_case_limit_len = 2
+        config.components.ner.check_upper_case_names = True
+        config.components.linking.comp_name = "primary_name_only_linker"
+        config.preprocessing.keep_punct = set(".:,;()")
+        # MedCAT puts ids in capitals, so it is given positions instead.
+        by_position = {str(position): concept for position, concept in enumerate(concepts)}
+        rows = [(key, term) for key, concept in by_position.items() for term in concept.terms]
+        database = CDBMaker(config).prepare_csvs([pd.DataFrame(rows, columns=["cui", "name"])])
+        return cls(CAT(cdb=database, vocab=Vocab(), config=config), by_position)
+
+    @classmethod
+    def from_model_pack(cls, folder: Path) -> "Matcher":
+        from medcat.cat import CAT
+
+        try:
+            return cls(CAT.load_model_pack(str(folder)), {})
+        except Exception as error:
+            # Unpickling and MedCAT's plug-ins raise errors of every kind.
+            raise RadscribeError(
+                f"{folder}: MedCAT cannot load this model pack ({type(error).__name__}: {error}). "
+                "Give a pack saved by MedCAT 2, without MetaCAT or RelCAT add-ons."
+            ) from error
+
+    def find(self, text: str) -> list[Mention]:
+        found = []
+        for passage in _PASSAGE.finditer(text):
+            for start, end, key in self._longest(passage[0]):
+                concept = self._concepts.get(key) or self._describe(key)
+                start, end = start + passage.start(), end + passage.start()
+                found.append(
+                    Mention(concept.cui, concept.name, start, end, "present", None, concept.category)
+                )
+        return sorted(found, key=lambda mention: mention.start)
+
+    def _longest(self, passage: str) -> Iterator[tuple[int, int, str]]:
+        document = self._cat(passage)
+        spans = [(e.base.start_char_index, e.base.end_char_index, e.cui) for e in document.linked_ents]
+        covered: set[int] = set()
+        # Of two terms as long as each other the later wins, since English puts the head noun last.
+        for start, end, key in sorted(spans, key=lambda span: (span[0] - span[1], -span[0])):
+            if covered.isdisjoint(range(start, end)) and not _BREAK.search(passage, start, end):
+                covered.update(range(start, end))
+                yield start, end, key
+
+    def _describe(self, cui: str) -> Concept:
+        """Name one of a model pack's concepts. A pack may hold millions, so this waits for a mention."""
+        types = self._cat.cdb.cui2info[cui]["type_ids"]
+        categories = [concept.category for concept in built_in_lexicon() if concept.cui == cui]
+        categories += [category for category, ids in _TYPES.items() if not ids.isdisjoint(types)]
+        concept = Concept(cui, self._cat.cdb.get_name(cui), categories[0] if categories else "other", ())
+        self._concepts[cui] = concept
+        return concept
