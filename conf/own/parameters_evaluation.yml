@@ -1,0 +1,2 @@
+evaluation:
+  nearest_encoder: facebook/dinov2-small

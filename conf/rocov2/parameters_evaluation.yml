@@ -1,0 +1,3 @@
+evaluation:
+  metrics: [bleu1, bleu2, bleu3, bleu4, rouge1, rougeL, cider, bertscore, pubmedbertscore, findings_f1, concept_f1]
+  nearest_encoder: facebook/dinov2-small

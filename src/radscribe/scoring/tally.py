@@ -1,0 +1,42 @@
+"""Per-study numbers that add up to a score, so that any sample of studies is scored by a sum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`parts` is (studies, k). `combine` turns sums (..., k) into scores (...), NaN where there is none."""
+
+    parts: np.ndarray
+    combine: Callable[[np.ndarray], np.ndarray]
+    signature: str = ""
+
+    @classmethod
+    def of_mean(cls, scores: np.ndarray, signature: str = "") -> "Tally":
+        return cls(np.column_stack([scores, np.ones(len(scores))]), ratio, signature)
+
+    @property
+    def value(self) -> float:
+        return float(self.combine(self.parts.sum(axis=0)))
+
+    @property
+    def per_study(self) -> np.ndarray:
+        # Only an F1 can be 0/0: two texts that both name no finding, and so agree.
+        return np.nan_to_num(self.combine(self.parts), nan=1.0)
+
+    def take(self, rows: np.ndarray | slice) -> "Tally":
+        return replace(self, parts=self.parts[rows])
+
+
+def ratio(sums: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return sums[..., 0] / sums[..., 1]
+
+
+def divide(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """`top / bottom`, and 0 where `bottom` is 0."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)

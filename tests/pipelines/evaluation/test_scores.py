@@ -1,0 +1,194 @@
+import numpy as np
+import pandas as pd
+import pytest
+from kedro.io import DataCatalog, MemoryDataset
+from kedro.runner import SequentialRunner
+
+from radscribe.datasets.table import TableDataset
+from radscribe.errors import RadscribeError
+from radscribe.pipelines.evaluation.scores import create_pipeline
+from radscribe.scoring.names import NGRAM_METRICS
+from radscribe.scoring.settings import EvaluationSettings
+
+FINDINGS = {"pleural effusion": "C1", "pneumothorax": "C2", "nodule": "C3"}
+COMMAND = "kedro run --env own --params corpus.path=DIR,corpus.name=mine,suite=laptop"
+
+
+def made_up_inputs(**settings):
+    """`good` and its second seed know the finding, `mirror` swaps the sides, and `peek` is an oracle."""
+    random = np.random.default_rng(0)
+    findings = random.choice(list(FINDINGS), 120)
+    sides = random.choice(["left", "right"], 120)
+    cleaned = [f"Radiograph shows a {side} {finding}." for side, finding in zip(sides, findings, strict=True)]
+    studies = pd.DataFrame(
+        {
+            "id": [f"s{row:03}" for row in range(120)],
+            "split": ["train"] * 70 + ["validation"] * 10 + ["test"] * 40,
+            "group": [f"g{row // 2}" for row in range(120)],
+            "text": [f"Figure {row}. {text}" for row, text in enumerate(cleaned)],
+            "modality": ["CR", "CR", "DX", None] * 30,
+            "body_part": None,
+        }
+    )
+    cuis = [[FINDINGS[finding], "C9"] for finding in findings]
+    test = pd.DataFrame({"id": studies["id"], "text": cleaned, "concepts": None})[80:]
+    mirrored = test["text"].str.replace(
+        "left|right", lambda m: "left" if m[0] == "right" else "right", regex=True
+    )
+    predictions = [
+        test.assign(system="good", kind="model", family="good", concepts=[of[:1] for of in cuis[80:]]),
+        test.assign(system="good_2", kind="model", family="good", text=test["text"] + " Seen."),
+        test.assign(
+            system="mirror", kind="model", family="mirror", text=mirrored.str.replace("Radiograph", "CT")
+        ),
+        test.assign(system="peek", kind="oracle", family="peek", text=studies["text"]),
+    ]
+    return {
+        "studies": studies,
+        "cleaned_texts": pd.DataFrame({"id": studies["id"], "raw": studies["text"], "text": cleaned}),
+        "study_concepts": pd.DataFrame(
+            {"id": studies["id"], "cuis": [of[:1] for of in cuis], "all_cuis": cuis}
+        ),
+        "predictions": pd.concat(predictions).sample(frac=1, random_state=0).sort_values("system"),
+        "nearest_studies": pd.DataFrame({"id": test["id"], "nearest_id": list(studies["id"][:40])}),
+        "model_records": {"suite": "laptop", "split": "test", "command": COMMAND},
+        "params:evaluation": EvaluationSettings(**{"resamples": 200, **settings}),
+    }
+
+
+def run(inputs, folder):
+    pipeline = create_pipeline().only_nodes_with_tags("score")
+    stored = {name: TableDataset(str(folder / f"{name}.parquet")) for name in pipeline.all_outputs()}
+    catalog = DataCatalog({**stored, **{name: MemoryDataset(value) for name, value in inputs.items()}})
+    SequentialRunner().run(pipeline, catalog)
+    return {name: dataset.load() for name, dataset in stored.items()}
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    metrics = [*NGRAM_METRICS, "spice", "findings_f1", "concept_f1"]
+    return run(made_up_inputs(metrics=metrics), tmp_path_factory.mktemp("scores"))
+
+
+def pick(table, **wanted):
+    return table[(table[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+
+
+def test_every_model_stands_beside_its_baselines(tables):
+    kinds = dict(tables["scores"][["system", "kind"]].to_numpy())
+    models = ["good", "good_2", "mirror"]
+    baselines = ["constant", "nearest_image", *(f"{name}+shuffled" for name in models)]
+    assert kinds == {
+        **dict.fromkeys(models, "model"),
+        **dict.fromkeys(baselines, "baseline"),
+        "peek": "oracle",
+    }
+    scored = tables["scores"].dropna(subset="value")
+    assert (scored["low"] <= scored["value"] + 1e-9).all()
+    assert (scored["value"] <= scored["high"] + 1e-9).all()
+    assert (scored["n"] == 40).all()
+
+
+def test_raw_and_cleaned_references_are_different_rows(tables):
+    values = pick(tables["scores"], system="good", metric="rouge1").set_index("references")["value"]
+    assert values["cleaned"] == pytest.approx(1)
+    assert values["raw"] < 0.9
+
+
+def test_models_are_compared_with_baselines_and_each_other_and_oracles_with_nothing(tables):
+    rows = pick(tables["comparisons"], metric="cider", references="raw").set_index(["system", "against"])
+    models = ["good", "good_2", "mirror"]
+    expected = {
+        (name, other) for name in models for other in ("constant", "nearest_image", f"{name}+shuffled")
+    }
+    assert set(rows.index) == expected | {("good", "good_2"), ("good", "mirror"), ("good_2", "mirror")}
+    assert rows.loc[("good", "good+shuffled"), "low"] > 0
+    assert rows.loc[("good", "good+shuffled"), "p"] < 0.05
+
+
+def test_an_unavailable_metric_has_a_note_and_no_value(tables):
+    rows = pick(tables["scores"], metric="spice")
+    assert len(rows) == 18
+    assert rows["value"].isna().all()
+    assert rows["note"].str.contains("CoreNLP").all()
+    assert "spice" not in tables["study_scores"]
+
+
+def test_concept_f1_counts_all_concepts_and_skips_systems_that_predict_none(tables):
+    values = pick(tables["scores"], metric="concept_f1").set_index("system")["value"]
+    assert sorted(values.index) == ["constant", "good", "good+shuffled", "nearest_image"]
+    assert values["good"] == pytest.approx(2 / 3)
+
+
+def test_study_scores_average_to_the_corpus_and_subgroup_scores(tables):
+    labels = {"system": "good_2", "references": "raw"}
+    scores = pick(tables["study_scores"], **labels).set_index("id")["cider"]
+    assert scores.mean() == pytest.approx(pick(tables["scores"], **labels, metric="cider")["value"].item())
+    subgroups = pick(tables["subgroup_scores"], **labels, metric="cider").set_index("subgroup")
+    assert subgroups["n"].to_dict() == {"CR": 20, "DX": 10}
+    assert subgroups.loc["DX", "value"] == pytest.approx(scores.iloc[2::4].mean())
+
+
+def test_diversity_counts_distinct_and_copied_predictions(tables):
+    rows = tables["diversity"].set_index("system")
+    assert rows.loc["good"].tolist() == [40, 6, 1]
+    assert rows.loc["peek"].tolist() == [40, 40, 0]
+    assert rows.loc["constant"].tolist() == [40, 1, 1]
+
+
+def test_wrong_sides_and_modalities_are_counted_though_the_findings_are_right(tables):
+    assert pick(tables["finding_scores"], system="mirror")["f1"].tolist() == [1, 1, 1]
+    assert pick(tables["error_rates"], system="mirror")[["n", "rate"]].to_numpy().tolist() == [
+        [40, 1],
+        [40, 1],
+    ]
+    assert pick(tables["error_rates"], system="good")["rate"].tolist() == [0, 0]
+
+
+def test_seeds_of_one_experiment_are_summarised(tables):
+    assert set(tables["seed_scores"]["family"]) == {"good"}
+    values = pick(tables["scores"], metric="bleu4", references="raw").set_index("system")["value"]
+    row = pick(tables["seed_scores"], metric="bleu4", references="raw").iloc[0]
+    both = values[["good", "good_2"]]
+    assert [row["seeds"], row["mean"], row["std"]] == pytest.approx([2, both.mean(), both.std()])
+
+
+def test_the_constant_does_not_depend_on_the_scored_references(tables, tmp_path):
+    inputs = made_up_inputs(metrics=["rougeL"])
+    inputs["studies"].loc[80:, "text"] = inputs["cleaned_texts"].loc[80:, "raw"] = "Figure 3."
+    chosen = [
+        pick(of["study_scores"], system="constant")["prediction"] for of in (tables, run(inputs, tmp_path))
+    ]
+    assert chosen[0].tolist() == chosen[1].tolist()
+
+
+def test_a_suite_of_one_oracle_is_scored_without_comparisons(tmp_path):
+    inputs = made_up_inputs(metrics=["cider", "concept_f1"])
+    inputs["predictions"] = pick(inputs["predictions"], system="peek")
+    found = run(inputs, tmp_path)
+    assert set(found["scores"]["metric"]) == {"cider"}
+    assert found["comparisons"].empty
+    assert found["seed_scores"].empty
+
+
+def test_predictions_of_another_split_stop_with_the_command(tmp_path):
+    with pytest.raises(RadscribeError, match="are of the test split") as error:
+        run(made_up_inputs(split="validation"), tmp_path)
+    params = "corpus.name=mine,suite=laptop,evaluation.split=validation"
+    assert f"`kedro run --env own --pipelines evaluation --params {params}`" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("table", "row", "column", "value", "message"),
+    [
+        ("studies", 75, "split", "test", r"missing: 1 id \(s075\).*--pipelines evaluation"),
+        ("studies", 0, "split", "validation", "other training studies"),
+        ("cleaned_texts", 5, "id", "gone", "--pipelines llm_cleaning"),
+        ("study_concepts", 5, "id", "gone", "--pipelines concept_annotation"),
+    ],
+)
+def test_tables_of_other_studies_stop_with_the_command(tmp_path, table, row, column, value, message):
+    inputs = made_up_inputs()
+    inputs[table].loc[row, column] = value
+    with pytest.raises(RadscribeError, match=message):
+        run(inputs, tmp_path)
