@@ -1,0 +1,111 @@
+"""The newest results, as plain files for people: each run replaces them whole."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from kedro.io import AbstractDataset
+from kedro_datasets._typing import ImagePreview, TablePreview
+from PIL import Image
+
+from radscribe.reports.table import write_sheet
+from radscribe.storage import check_format, read_json, replacing, write_json
+
+T = TypeVar("T")
+KEY_FORMAT = 1
+
+
+class _PlainDataset(AbstractDataset[T, T]):
+    def __init__(self, filepath: str, metadata: dict[str, Any] | None = None) -> None:
+        self._filepath = Path(filepath)
+        self.metadata = metadata
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self._filepath}
+
+    def _exists(self) -> bool:
+        return self._filepath.exists()
+
+
+class PageDataset(_PlainDataset[str]):
+    """An HTML page. Saving "" removes the page of an earlier run."""
+
+    def load(self) -> str:
+        return self._filepath.read_text(encoding="utf-8")
+
+    def save(self, data: str) -> None:
+        if data:
+            _write(self._filepath, data.encode())
+        else:
+            self._filepath.unlink(missing_ok=True)
+
+
+class SheetDataset(_PlainDataset[pd.DataFrame]):
+    """A CSV file that is safe to open in a spreadsheet."""
+
+    def load(self) -> pd.DataFrame:
+        return pd.read_csv(self._filepath, keep_default_na=False, na_values=[""])
+
+    def save(self, data: pd.DataFrame) -> None:
+        cells = data.astype(object).where(data.notna(), "")
+        _write(self._filepath, write_sheet([list(data.columns), *cells.to_numpy().tolist()]).encode())
+
+    def preview(self, nrows: int = 40) -> TablePreview:
+        return TablePreview(self.load().head(nrows).round(4).fillna("").astype(str).to_dict(orient="split"))
+
+
+class FilesDataset(_PlainDataset[dict[str, bytes]]):
+    """A folder of files by name. Saving removes the figures and tables that this run did not make."""
+
+    def load(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in self._files()}
+
+    def save(self, data: dict[str, bytes]) -> None:
+        for path in self._files():
+            if path.name not in data:
+                path.unlink()
+        for name, content in data.items():
+            _write(self._filepath / name, content)
+
+    def _files(self) -> list[Path]:
+        return sorted(
+            path for path in self._filepath.glob("[!.]*") if path.suffix in (".png", ".csv", ".tex")
+        )
+
+
+class FiguresDataset(FilesDataset):
+    def preview(self, width: int = 900) -> ImagePreview:
+        """Every figure, one under the other."""
+        figures = [Image.open(io.BytesIO(content)) for content in self.load().values()]
+        for figure in figures:
+            figure.thumbnail((width, figure.height))
+        sheet = Image.new("RGB", (width, sum(figure.height for figure in figures) or 1), "white")
+        top = 0
+        for figure in figures:
+            sheet.paste(figure, (0, top))
+            top += figure.height
+        encoded = io.BytesIO()
+        sheet.save(encoded, "PNG")
+        return ImagePreview(base64.b64encode(encoded.getvalue()).decode())
+
+
+class ReviewKeysDataset(_PlainDataset[dict[str, dict[str, Any]]]):
+    """Which system wrote each text of every review page so far. Saving adds keys and removes none."""
+
+    def load(self) -> dict[str, dict[str, Any]]:
+        keys = {}
+        for path in sorted(self._filepath.glob("[!.]*.json")):
+            keys[path.stem] = read_json(path)
+            check_format(path, keys[path.stem].pop("format"), KEY_FORMAT)
+        return keys
+
+    def save(self, data: dict[str, dict[str, Any]]) -> None:
+        for name, key in data.items():
+            write_json(self._filepath / f"{name}.json", {**key, "format": KEY_FORMAT})
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

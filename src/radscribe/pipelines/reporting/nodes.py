@@ -1,0 +1,57 @@
+"""The nodes of the reporting pipeline."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from radscribe.reports.examples import choose_examples
+from radscribe.reports.files import figure_files, table_files
+from radscribe.reports.page import report_page
+from radscribe.reports.papers import check_paper_rows
+from radscribe.reports.privacy import without_paths
+from radscribe.reports.results import Results
+from radscribe.reports.review_ratings import Keys, read_ratings, summarise_ratings
+from radscribe.reports.review_sheet import draw_key, review_page
+from radscribe.reports.score_tables import leaderboard_frame
+from radscribe.reports.settings import ReportingSettings
+from radscribe.reports.table import Table
+
+
+def collect_results(settings: ReportingSettings, *stored: Any) -> Results:
+    """Gather the run's results, and refuse a mistaken setting before any file is replaced."""
+    results = Results(*stored)
+    for system, record in results.records.items():
+        check_paper_rows(system, record["experiment"].get("paper_rows") or [])
+    choose_examples(results, settings)
+    return results if settings.examples else without_paths(results)
+
+
+def prepare_review(results: Results, settings: ReportingSettings) -> tuple[Keys, str]:
+    """The review page and its key. A run without examples has neither, because the page shows studies."""
+    if not settings.examples:
+        return {}, ""
+    name, key = draw_key(results, settings.review, settings.seed)
+    return {name: key}, review_page(results, name, key)
+
+
+def summarise_review(
+    results: Results, keys: Keys, folder: Path, settings: ReportingSettings
+) -> dict[str, Table]:
+    return summarise_ratings(read_ratings(folder, keys), keys, results, settings.seed)
+
+
+def draw_figures(results: Results, review: dict[str, Table], settings: ReportingSettings) -> dict[str, bytes]:
+    return figure_files(results, choose_examples(results, settings), review, settings.seed)
+
+
+def write_report(
+    results: Results, review: dict[str, Table], figures: dict[str, bytes], settings: ReportingSettings
+) -> tuple[pd.DataFrame, dict[str, bytes], str]:
+    """The leaderboard, the tables and the page come from one node, so that they always tell of one run."""
+    examples = choose_examples(results, settings)
+    return (
+        leaderboard_frame(results),
+        table_files(results, examples, review),
+        report_page(results, examples, review, figures),
+    )

@@ -1,0 +1,42 @@
+"""From a suite's scores to its leaderboard, report and review page."""
+
+from dataclasses import fields
+
+from kedro.pipeline import Node, Pipeline
+
+from radscribe.pipelines.reporting import nodes
+from radscribe.reports.results import Results
+
+
+def create_pipeline() -> Pipeline:
+    settings = "params:reporting"
+    stored = [field.name for field in fields(Results)]
+    return Pipeline(
+        [
+            Node(nodes.collect_results, [settings, *stored], "results", name="collect_results"),
+            Node(
+                nodes.prepare_review,
+                ["results", settings],
+                ["review_keys", "review_page"],
+                name="prepare_review",
+            ),
+            Node(
+                nodes.summarise_review,
+                ["results", "review_keys", "ratings_folder", settings],
+                "review_summary",
+                name="summarise_review",
+            ),
+            Node(
+                nodes.draw_figures,
+                ["results", "review_summary", settings],
+                "report_figures",
+                name="draw_figures",
+            ),
+            Node(
+                nodes.write_report,
+                ["results", "review_summary", "report_figures", settings],
+                ["leaderboard", "report_tables", "report"],
+                name="write_report",
+            ),
+        ]
+    )

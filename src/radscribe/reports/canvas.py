@@ -1,0 +1,78 @@
+"""The look that every figure shares, and pictures as bytes."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+INK, MUTED, BLUE, ORANGE, PURPLE = "#1d2733", "#667180", "#1f64a8", "#d9822b", "#8659a8"
+KIND_COLOURS = {"model": BLUE, "baseline": "#8a94a1", "oracle": PURPLE}
+WIDTH = 9.0
+
+_STYLE: Any = {
+    "font.size": 9,
+    "text.color": INK,
+    # A dollar sign in a text or a name is not mathematics.
+    "text.parse_math": False,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.labelcolor": MUTED,
+    "axes.edgecolor": "#c9cfd6",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#eceff2",
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "ytick.labelcolor": INK,
+    "xtick.labelcolor": INK,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+}
+
+
+def render(draw: Callable[["Figure"], None], title: str, corpus: str) -> bytes:
+    """A PNG of what `draw` puts on a new figure, under a title that names the corpus."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    encoded = io.BytesIO()
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing from font")
+        figure = Figure(figsize=(WIDTH, 3))
+        draw(figure)
+        heading = f"{title} · {corpus}"
+        figure.suptitle(heading, x=0.005, ha="left", fontsize=10, fontweight="bold")
+        figure.savefig(
+            encoded, format="png", dpi=170, metadata={"Title": heading}, pil_kwargs={"compress_level": 3}
+        )
+    return encoded.getvalue()
+
+
+def panels(figure: "Figure", count: int, columns: int, height: float) -> list[Any]:
+    """`count` axes in rows of at most `columns`, each row `height` inches high."""
+    columns = min(count, columns)
+    rows = -(-count // columns)
+    figure.set_figheight(0.3 + rows * height)
+    return [figure.add_subplot(rows, columns, at + 1) for at in range(count)]
+
+
+def picture(view: np.ndarray) -> Image.Image:
+    """A view of the image store, in grey unless it has colour."""
+    return Image.fromarray(view[..., 0] if (view == view[..., :1]).all() else view)
+
+
+def data_uri(image: bytes | np.ndarray) -> str:
+    """A PNG, or a view, as the address of an `img` that needs no other file."""
+    if isinstance(image, np.ndarray):
+        encoded = io.BytesIO()
+        picture(image).save(encoded, "PNG", compress_level=3)
+        image = encoded.getvalue()
+    return f"data:image/png;base64,{base64.b64encode(image).decode()}"

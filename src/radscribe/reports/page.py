@@ -1,0 +1,95 @@
+"""Filling the two HTML pages."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+import radscribe
+from radscribe.reports.canvas import data_uri
+from radscribe.reports.examples import Examples
+from radscribe.reports.files import all_tables
+from radscribe.reports.papers import fill_papers
+from radscribe.reports.results import KIND_HEADINGS, METRIC_LABELS, Results
+from radscribe.reports.run_tables import leakage_caution
+from radscribe.reports.score_tables import commonest_findings
+from radscribe.reports.table import Estimate, Table
+from radscribe.reports.verdict import judge, unavailable_metrics
+
+_MOST_ROWS = 50
+
+
+def fill(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("radscribe.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"data_uri": data_uri, "thousands": "{:,}".format}
+    environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
+    return environment.get_template(template).render(**values)
+
+
+def report_page(
+    results: Results, examples: Examples | None, review: dict[str, Table], figures: dict[str, bytes]
+) -> str:
+    verdict = judge(results)
+    tables = all_tables(results, examples, review)
+    for name in {"left_out_studies", "similar_images"} & set(tables):
+        tables[name] = _shortened(tables[name], name)
+    if "findings" in tables:
+        tables["findings"] = commonest_findings(results)
+    return fill(
+        "report.html",
+        results=results,
+        verdict=verdict,
+        cautions=verdict.cautions + leakage_caution(results),
+        metric=METRIC_LABELS[results.headline],
+        bars=_bars(results),
+        headings=KIND_HEADINGS,
+        unavailable=unavailable_metrics(results),
+        tables=tables,
+        figures=figures,
+        examples=examples,
+        papers=fill_papers(results),
+        changed_texts=int((results.cleaned_texts["raw"] != results.cleaned_texts["text"]).sum()),
+        settings={
+            system: json.dumps(record["experiment"], indent=2, ensure_ascii=False)
+            for system, record in results.records.items()
+        },
+        version=radscribe.__version__,
+    )
+
+
+def _shortened(table: Table, name: str) -> Table:
+    if len(table.rows) <= _MOST_ROWS:
+        return table
+    note = f"The first {_MOST_ROWS} of {len(table.rows):,}; {name}.csv among the tables has them all."
+    return replace(table, sections={"": table.rows[:_MOST_ROWS]}, note=note)
+
+
+def _bars(results: Results) -> dict[str, list[dict[str, Any]]]:
+    """The opening chart's rows by kind, each score placed in per cent of the chart's width."""
+    models = results.ranked("model")
+    own_shuffle = [f"{model}+shuffled" for model in models[:1]]
+    scores = {
+        system: score
+        for kind in KIND_HEADINGS
+        for system in results.ranked(kind)
+        if (system in own_shuffle or not system.endswith("+shuffled"))
+        and (score := results.score(system, results.headline))
+    }
+    ends = {
+        system: (score.low, score.value, score.high) if score.interval else (score.value,) * 3
+        for system, score in scores.items()
+    }
+    widest = max((max(three) for three in ends.values()), default=0) or 1
+    bars: dict[str, list[dict[str, Any]]] = {}
+    for system, score in scores.items():
+        low, value, high = (round(100 * max(end, 0) / widest, 1) for end in ends[system])
+        bar = {"system": system, "score": score, "low": low, "value": value, "high": high}
+        bars.setdefault(results.kinds[system], []).append(bar)
+    return bars

@@ -1,0 +1,141 @@
+"""Everything that a suite's run left in the catalog, with the look-ups that the report shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from radscribe.imaging.store import ImageStore
+from radscribe.reports.table import Estimate
+
+METRIC_LABELS = {
+    "cider": "CIDEr",
+    "bleu1": "BLEU-1",
+    "bleu2": "BLEU-2",
+    "bleu3": "BLEU-3",
+    "bleu4": "BLEU-4",
+    "meteor": "METEOR",
+    "rouge1": "ROUGE-1",
+    "rougeL": "ROUGE-L",
+    "spice": "SPICE",
+    "bertscore": "BERTScore (F1)",
+    "pubmedbertscore": "PubMedBERTScore (F1)",
+    "findings_f1": "Findings F1",
+    "concept_f1": "Concept F1",
+}
+KIND_HEADINGS = {
+    "model": "Models",
+    "baseline": "Baselines",
+    "oracle": "Oracles: given part of the reference, never ranked",
+}
+SHARED_BASELINES = ("constant", "nearest_image")
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each field is the catalog entry of the same name."""
+
+    corpus_summary: dict[str, Any]
+    studies: pd.DataFrame
+    left_out: pd.DataFrame
+    leakage_audit: dict[str, Any]
+    images_plain: ImageStore
+    images_clahe: ImageStore
+    study_concepts: pd.DataFrame
+    cleaned_texts: pd.DataFrame
+    cleaning_summary: dict[str, Any]
+    model_records: dict[str, Any]
+    embeddings: pd.DataFrame
+    scores: pd.DataFrame
+    study_scores: pd.DataFrame
+    comparisons: pd.DataFrame
+    diversity: pd.DataFrame
+    subgroup_scores: pd.DataFrame
+    finding_scores: pd.DataFrame
+    error_rates: pd.DataFrame
+    seed_scores: pd.DataFrame
+
+    @property
+    def synthetic(self) -> bool:
+        return bool(self.corpus_summary["synthetic"])
+
+    @property
+    def corpus(self) -> str:
+        """The corpus's name, as it is shown anywhere."""
+        return f"{self.corpus_summary['name']}{' (synthetic)' if self.synthetic else ''}"
+
+    @property
+    def split(self) -> str:
+        return str(self.model_records["split"])
+
+    @property
+    def records(self) -> dict[str, dict[str, Any]]:
+        """How each model and oracle was trained."""
+        return dict(self.model_records["models"])
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """The metrics that ran, CIDEr first."""
+        ran = set(self.scores.loc[self.scores["value"].notna(), "metric"])
+        return [metric for metric in METRIC_LABELS if metric in ran]
+
+    @property
+    def headline(self) -> str:
+        """The metric that ranks the systems: CIDEr, unless it was not computed."""
+        return next(iter(self.metrics), "cider")
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        return dict(zip(self.scores["system"], self.scores["kind"], strict=True))
+
+    def ranked(self, kind: str, references: str = "raw") -> list[str]:
+        """The systems of one kind, best first."""
+
+        def value(system: str) -> float:
+            score = self.score(system, self.headline, references)
+            return score.value if score else float("-inf")
+
+        return sorted(
+            (system for system in self.kinds if self.kinds[system] == kind), key=value, reverse=True
+        )
+
+    def leaders(self, count: int) -> list[str]:
+        """The best models, one seed of each experiment."""
+        families: dict[str, str] = {}
+        for system in self.ranked("model"):
+            families.setdefault(self.records[system]["family"], system)
+        return list(families.values())[:count]
+
+    def label(self, system: str) -> str:
+        """A system's name where no heading says what kind it is."""
+        return f"{system} (oracle)" if self.kinds.get(system) == "oracle" else system
+
+    def score(self, system: str, metric: str, references: str = "raw") -> Estimate | None:
+        return self._scores.get((system, metric, references))
+
+    def difference(self, system: str, against: str, metric: str) -> Estimate | None:
+        """`system` minus `against` on raw references, with the paired test's p-value."""
+        if (against, system, metric) in self._differences:
+            return self._differences[against, system, metric].negated()
+        return self._differences.get((system, against, metric))
+
+    def per_study(self, system: str) -> pd.DataFrame:
+        """One system's predictions and their scores against raw references, by id."""
+        table = self.study_scores
+        return table[(table["system"] == system) & (table["references"] == "raw")].set_index("id")
+
+    @cached_property
+    def _scores(self) -> dict[tuple[str, str, str], Estimate]:
+        return {
+            (row.system, row.metric, row.references): Estimate(row.value, row.low, row.high)
+            for row in self.scores[self.scores["value"].notna()].itertuples()
+        }
+
+    @cached_property
+    def _differences(self) -> dict[tuple[str, str, str], Estimate]:
+        return {
+            (row.system, row.against, row.metric): Estimate(row.difference, row.low, row.high, p=row.p)
+            for row in self.comparisons.itertuples()
+            if row.references == "raw" and pd.notna(row.difference)
+        }

@@ -1,0 +1,131 @@
+"""The tables that describe a run: its corpus, what was left out, the leakage audit and the trainings."""
+
+from collections import Counter
+
+from radscribe.reports.results import KIND_HEADINGS, METRIC_LABELS, Results
+from radscribe.reports.table import Row, Table, number, percent
+
+SPLITS = ("train", "validation", "test")
+
+
+def run_tables(results: Results) -> dict[str, Table]:
+    """By file name; none of them names a study. A table that would have no row is left out."""
+    tables = {
+        "corpus": _corpus(results),
+        "left_out": _left_out(results),
+        "leakage": _leakage(results),
+        "training": _training(results),
+        "tuning": _tuning(results),
+        "signatures": _signatures(results),
+    }
+    return {name: table for name, table in tables.items() if table.rows}
+
+
+def study_tables(results: Results) -> dict[str, Table]:
+    """The tables that name studies, by file name."""
+    left_out = results.left_out[["id", "reason", "detail"]].fillna("").astype(str).to_numpy().tolist()
+    pairs: list[Row] = [
+        [
+            *(pair[key] for key in ("id", "split", "other_id", "other_split")),
+            "yes" if pair["identical"] else "no",
+            number(pair["similarity"]),
+        ]
+        for pair in results.leakage_audit["similar_images"]
+    ]
+    tables = {
+        "left_out_studies": Table("Studies left out", ["Study", "Reason", "Detail"], {"": left_out}),
+        "similar_images": Table(
+            "Similar images across splits",
+            ["Study", "Split", "Resembles", "Its split", "Identical", "Similarity"],
+            {"": pairs},
+        ),
+    }
+    return {name: table for name, table in tables.items() if table.rows}
+
+
+def leakage_caution(results: Results) -> list[str]:
+    leaked = _leaked(results, results.split)
+    if not leaked:
+        return []
+    subject = f"1 {results.split} study has" if leaked == 1 else f"{leaked:,} {results.split} studies have"
+    return [f"{subject} an image that closely resembles one in another split, which can raise every score."]
+
+
+def _leaked(results: Results, split: str, identical: bool = False) -> int:
+    return len(
+        {
+            pair[study]
+            for pair in results.leakage_audit["similar_images"]
+            for study, its_split in (("id", "split"), ("other_id", "other_split"))
+            if pair[its_split] == split and (pair["identical"] or not identical)
+        }
+    )
+
+
+def _corpus(results: Results) -> Table:
+    rows: list[Row] = []
+    for split in SPLITS:
+        studies = results.studies[results.studies["split"] == split]
+        rows.append([split, len(studies), studies["group"].nunique(), sum(map(len, studies["images"]))])
+    return Table("Studies in each split", ["Split", "Studies", "Groups", "Views"], {"": rows})
+
+
+def _left_out(results: Results) -> Table:
+    rows: list[Row] = [list(pair) for pair in Counter(results.left_out["reason"]).most_common()]
+    return Table("What was left out", ["Reason", "Studies"], {"": rows})
+
+
+def _leakage(results: Results) -> Table:
+    rows: list[Row] = [
+        [split, _leaked(results, split), _leaked(results, split, identical=True), percent(share)]
+        for split, share in results.leakage_audit["verbatim_share"].items()
+    ]
+    return Table(
+        "Leakage audit",
+        [
+            "Split",
+            "Studies with a similar image in another split",
+            "Identical",
+            "Texts found verbatim in training",
+        ],
+        {"": rows},
+    )
+
+
+def _training(results: Results) -> Table:
+    sections: dict[str, list[Row]] = {heading: [] for heading in KIND_HEADINGS.values()}
+    for system, record in results.records.items():
+        experiment, history = record["experiment"], record["history"]
+        sections[KIND_HEADINGS[record["kind"]]].append(
+            [
+                system,
+                *(experiment.get(key) or "" for key in ("description", "text", "images")),
+                str(record["seed"]),
+                len(history),
+                "n/a" if record["best_epoch"] is None else record["best_epoch"],
+                number(sum(epoch["seconds"] for epoch in history) / 60, digits=1),
+            ]
+        )
+    columns = ["Experiment", "Description", "Texts", "Images", "Seed", "Epochs", "Kept epoch", "Minutes"]
+    return Table("Training", columns, sections)
+
+
+def _tuning(results: Results) -> Table:
+    rows: list[Row] = [
+        [
+            results.label(system),
+            len(study["trials"]),
+            name,
+            f"{value:.4g}" if isinstance(value, float) else str(value),
+            number(study["importances"].get(name), digits=2),
+        ]
+        for system, study in results.model_records.get("tuning", {}).items()
+        for name, value in study["best_params"].items()
+    ]
+    return Table("Tuning", ["Experiment", "Trials", "Parameter", "Best value", "Importance"], {"": rows})
+
+
+def _signatures(results: Results) -> Table:
+    signed = results.scores[results.scores["value"].notna()].drop_duplicates(["metric", "signature"])
+    rows: list[Row] = [[METRIC_LABELS[row.metric], row.signature] for row in signed.itertuples()]
+    return Table("How each score was computed", ["Metric", "Signature"], {"": rows})

@@ -1,0 +1,28 @@
+"""The parameters of the reporting pipeline."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from radscribe.parameters import Parameters
+
+
+def _listed(value: Any) -> Any:
+    # `--params` cannot carry a list, so one name may stand alone.
+    return [value] if isinstance(value, str | int) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
+class ReviewSettings(Parameters):
+    studies: int = Field(24, ge=1, le=1000)
+    sampling: Literal["random", "best"] = "random"
+    systems: Names = ()
+
+
+class ReportingSettings(Parameters):
+    examples: bool = True
+    study_ids: Names = Field((), max_length=200)
+    seed: int = Field(0, ge=0, lt=2**32)
+    review: ReviewSettings = ReviewSettings()

@@ -1,0 +1,182 @@
+"""A table for people, which the page, a spreadsheet and LaTeX all show alike."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+SIGNIFICANCE = 0.05
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # At the start of a row, these would be read as part of the line break before it.
+        "[": "{[}",
+        "*": "{*}",
+        "−": "$-$",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A number with its 95% interval. With `p`, it is a difference between two systems."""
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    p: float | None = None
+    bold: bool = False
+    digits: int = 3
+
+    @property
+    def text(self) -> str:
+        return self._shown(self.value)
+
+    @property
+    def interval(self) -> str:
+        return "" if pd.isna(self.low) else f"{self._shown(self.low)} to {self._shown(self.high)}"
+
+    @property
+    def p_text(self) -> str:
+        if self.p is None or pd.isna(self.p):
+            return ""
+        return "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
+
+    @property
+    def direction(self) -> int:
+        """1 or -1 for a difference that the paired test upholds, else 0."""
+        if self.p is None or not self.p < SIGNIFICANCE:
+            return 0
+        return int(self.low > 0) - int(self.high < 0)
+
+    def negated(self) -> "Estimate":
+        return replace(self, value=-self.value, low=-self.high, high=-self.low)
+
+    def _shown(self, number: float) -> str:
+        return f"{number:{'' if self.p is None else '+'}z.{self.digits}f}".replace("-", "−")
+
+
+Cell = str | int | Estimate
+Row = list[Cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`sections` maps a heading, or "" for none, to the rows under it."""
+
+    title: str
+    columns: list[str]
+    sections: dict[str, list[Row]]
+    note: str = ""
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.sections.values() for row in rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns hold a number in any row."""
+        rows = self.rows
+        return [any(not isinstance(row[at], str) for row in rows) for at in range(len(self.columns))]
+
+
+def number(value: float | None, digits: int = 3) -> Cell:
+    return "n/a" if value is None or pd.isna(value) else Estimate(value, digits=digits)
+
+
+def percent(share: float | None) -> str:
+    return "n/a" if share is None or pd.isna(share) else f"{share:.1%}"
+
+
+def embolden_best(rows: list[Row]) -> list[Row]:
+    """Mark the highest estimate of each column, where there is more than one."""
+    columns = []
+    for column in zip(*rows, strict=True):
+        values = [cell.value for cell in column if isinstance(cell, Estimate)]
+        best = max(values) if len(values) > 1 else None
+        columns.append(
+            [
+                replace(cell, bold=cell.value == best) if isinstance(cell, Estimate) else cell
+                for cell in column
+            ]
+        )
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def write_sheet(rows: Iterable[Sequence[object]]) -> str:
+    """CSV in which no text is a formula to a spreadsheet."""
+    sheet = io.StringIO()
+    csv.writer(sheet).writerows(
+        [f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell for cell in row]
+        for row in rows
+    )
+    return sheet.getvalue()
+
+
+def to_csv(table: Table, corpus: str | None) -> str:
+    """Unrounded numbers, with the interval's ends and p in columns of their own."""
+    columns: list[list[object]] = []
+    for at, name in enumerate(table.columns):
+        cells = [row[at] for row in table.rows]
+        columns.append([name, *(cell.value if isinstance(cell, Estimate) else cell for cell in cells)])
+        for part in ("low", "high", "p"):
+            values = [getattr(cell, part, None) for cell in cells]
+            if pd.notna(values).any():
+                columns.append([f"{name} {part}", *("" if pd.isna(value) else value for value in values)])
+    if any(table.sections):
+        columns.append(["Kind", *(heading for heading, rows in table.sections.items() for _ in rows)])
+    if corpus:
+        columns.append(["Corpus", *[corpus] * len(table.rows)])
+    return write_sheet(zip(*columns, strict=True))
+
+
+def to_latex(table: Table, corpus: str | None) -> str:
+    """A `table` environment that needs only the booktabs package."""
+    caption = " ".join(filter(None, [f"{table.title}.", table.note, corpus and f"Corpus: {corpus}."]))
+    lines = [
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{_escaped(caption)}}}",
+        rf"\begin{{tabular}}{{{''.join(_alignments(table))}}}",
+        r"\toprule",
+        " & ".join(map(_escaped, table.columns)) + r" \\",
+    ]
+    for heading, rows in table.sections.items():
+        if rows:
+            lines.append(r"\midrule")
+        if rows and heading:
+            lines.append(rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{_escaped(heading)}}}}} \\")
+        lines += [" & ".join(map(_latex_cell, row)) + r" \\" for row in rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+
+
+def _alignments(table: Table) -> list[str]:
+    wraps = [any(len(_latex_cell(row[at])) > 60 for row in table.rows) for at in range(len(table.columns))]
+    return [
+        "r" if numeric else r"p{0.35\linewidth}" if wrap else "l"
+        for numeric, wrap in zip(table.numeric, wraps, strict=True)
+    ]
+
+
+def _latex_cell(cell: Cell) -> str:
+    if not isinstance(cell, Estimate):
+        return _escaped(str(cell))
+    text = rf"\textbf{{{_escaped(cell.text)}}}" if cell.bold else _escaped(cell.text)
+    return rf"\shortstack[r]{{{text}\\\tiny {_escaped(cell.interval)}}}" if cell.interval else text
+
+
+def _escaped(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return " ".join(printable.split()).translate(_LATEX)

@@ -1,0 +1,115 @@
+"""The report's answer in words: which model is best, whether it beats the baselines, and what to doubt."""
+
+from dataclasses import dataclass
+
+from radscribe.reports.results import METRIC_LABELS, SHARED_BASELINES, Results
+from radscribe.reports.table import Estimate
+
+_MEANINGS = {
+    "constant": "one fixed text for every study",
+    "nearest_image": "the text of the most similar training image",
+}
+_SHUFFLED = "its own predictions, dealt to other studies"
+
+
+@dataclass(frozen=True)
+class Check:
+    """One paired test of a model against a baseline."""
+
+    baseline: str
+    meaning: str
+    difference: Estimate | None
+
+    @property
+    def passed(self) -> bool:
+        return self.difference is not None and self.difference.direction > 0
+
+    @property
+    def outcome(self) -> str:
+        if self.difference is None:
+            return "Not tested against"
+        return {1: "Beats", 0: "Does not beat", -1: "Is worse than"}[self.difference.direction]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    detail: str
+    checks: list[Check]
+    cautions: list[str]
+
+
+def judge(results: Results) -> Verdict:
+    models = results.ranked("model")
+    metric = METRIC_LABELS[results.headline]
+    cautions = [caution for model in models for caution in _doubts(results, model)]
+    if not models:
+        detail = "An oracle is given part of the reference, so its scores say nothing of reading an image."
+        return Verdict("This suite holds only oracles, so no model is ranked.", detail, [], cautions)
+    best = models[0]
+    score = results.score(best, results.headline)
+    if score is None:
+        return Verdict("No model is ranked.", "None of the metrics could be computed.", [], cautions)
+
+    checks = check_baselines(results, best)
+    failed = [check.baseline for check in checks if not check.passed]
+    standing = f"{best} is the {'best' if len(models) > 1 else 'only'} model"
+    if not failed:
+        headline = f"{standing}, and it beats every baseline."
+    elif len(failed) == len(checks):
+        headline = f"{standing}, but it beats no baseline."
+    else:
+        headline = f"{standing}, but it does not beat {_listed(failed, 'or')}."
+    interval = f" (95% interval {score.interval})" if score.interval else ""
+    detail = (
+        f"It scores {metric} {score.text}{interval} against the raw references of "
+        f"{len(results.per_study(best)):,} {'synthetic ' * results.synthetic}{results.split} studies."
+    )
+    return Verdict(headline, detail + _lead_over_second(results), checks, cautions)
+
+
+def check_baselines(results: Results, model: str) -> list[Check]:
+    return [
+        Check(
+            baseline,
+            _MEANINGS.get(baseline, _SHUFFLED),
+            results.difference(model, baseline, results.headline),
+        )
+        for baseline in (*SHARED_BASELINES, f"{model}+shuffled")
+        if baseline in results.kinds
+    ]
+
+
+def unavailable_metrics(results: Results) -> dict[str, str]:
+    """Why each metric that ran for no system did not."""
+    missing = results.scores[~results.scores["metric"].isin(results.metrics)]
+    return {METRIC_LABELS[row.metric]: row.note or "" for row in missing.itertuples()}
+
+
+def _lead_over_second(results: Results) -> str:
+    leaders = results.leaders(2)
+    difference = results.difference(leaders[0], leaders[-1], results.headline)
+    if difference is None:
+        return ""
+    numbers = f"({difference.text}, {difference.p_text})"
+    if difference.direction > 0:
+        return f" Its lead over {leaders[1]} holds in the paired test {numbers}."
+    return f" Its lead over {leaders[1]} could be chance {numbers}."
+
+
+def _doubts(results: Results, model: str) -> list[str]:
+    doubts = []
+    failed = [check.baseline for check in check_baselines(results, model) if not check.passed]
+    if failed:
+        doubts.append(f"{model} does not beat {_listed(failed, 'or')} on {METRIC_LABELS[results.headline]}.")
+    if f"{model}+shuffled" in failed:
+        doubts[-1] += " Nothing here shows that it reads the image."
+    for row in results.diversity[results.diversity["system"] == model].itertuples():
+        if row.distinct <= max(1, row.n // 10) < row.n:
+            texts = "one text" if row.distinct == 1 else f"only {row.distinct:,} distinct texts"
+            doubts.append(f"{model} has collapsed to a few outputs: its {row.n:,} predictions hold {texts}.")
+    return doubts
+
+
+def _listed(names: list[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
