@@ -18,7 +18,7 @@ _MARK = rf"\b{_ARTICLE}(?:{_STYLE}(?:[ -]|,? and )){{0,4}}(?:{_ARROW}|{_DRAWN}|{
 _MARKS = rf"{_MARK}(?: and {_MARK})?"
 _MARKED_BY = (
     r"(?:as )?(?:shown|indicated|marked|denoted|highlighted|outlined|delineated|depicted|demonstrated"
-    r"|noted|identified|illustrated|represented|labell?ed|encircled|pointed(?: out| to| at)?) (?:by|with)"
+    r"|noted|identified|illustrated|represented|labell?ed|encircled|pointed(?: out| to| at)?) (?:by|with|in)"
 )
 _POINTS = (
     r"(?:(?:is|are) )?(?:(?:show|depict|highlight|mark|represent|reveal)(?:s|ing)?"
@@ -28,7 +28,7 @@ _POINTS = (
 _SHAPE = r"(?:circles?|stars?|box(?:es)?|triangles?|ovals?)"
 
 _NOTE = re.compile(
-    rf"(?:see |{_MARKED_BY} )?(?:{_MARKS}(?: [a-z1-9]| above| below)?"
+    rf"(?:(?:please )?see |{_MARKED_BY} )?(?:{_MARKS}(?: [a-z1-9]| above| below)?"
     rf"|{_ARTICLE}(?:{_STYLE} ){{0,3}}{_SHAPE}|(?:{_STYLE} ){{0,2}}(?:{_COLOUR}|{_STROKE}) lines?)"
     rf"|(?:in )?(?!white|black|gr[ae]y){_COLOUR}|(?:{_COLOUR} )?[*†→←]+|arrowed|(?:en)?circled(?: area)?",
     re.I,
@@ -39,9 +39,10 @@ _IN_PROSE = [
     for pattern, replacement in [
         (rf"\b(is|are|was|were) {_MARKED_BY} {_MARKS}(?= ?[.,;]|$| and | while )", r"\1 shown"),
         (rf",? {_MARKED_BY} {_MARKS}(?= ?[.,;]|$)", ""),
-        (rf",? with {_MARKS} {_POINTS}", " showing"),
+        (rf"(?:,? {_MARKED_BY}|(?: showing)? with) {_MARKS} {_POINTS}", " showing"),
         (rf"(^|[.,;:] ?| and | while | whereas ){_MARKS} {_POINTS}", r"\1the image shows"),
-        (rf"(^|[.;] ?){_MARKS} ?[:=] ?", r"\1"),
+        (rf" ?(?=(?-i:[A-Z])){_MARKS} {_POINTS}", ". The image shows"),
+        (rf"(^|[.;] ?){_MARKS} ?[:=—] ?", r"\1"),
     ]
 ]
 

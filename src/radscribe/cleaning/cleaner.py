@@ -1,37 +1,110 @@
 """From texts to cleaned texts: ask a back end, check what it wrote, and otherwise keep the original."""
 
+import logging
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from radscribe.cleaning.rules import RULES_VERSION, clean_by_rules
+from radscribe.cleaning.backend import Backend, Reply, Request, Usage
+from radscribe.cleaning.cache import ReplyCache
+from radscribe.cleaning.characters import repair_characters
+from radscribe.cleaning.prompted import PromptedBackend
+from radscribe.cleaning.rules import RuleBackend
+from radscribe.cleaning.sanity import form_problem, unwrap
 from radscribe.cleaning.settings import CleaningSettings
-from radscribe.errors import RadscribeError
+from radscribe.progress import track
+
+logger = logging.getLogger(__name__)
+
+MAX_CHARACTERS = 20_000
 
 
 def clean_texts(
     texts: pd.DataFrame, settings: CleaningSettings, cache: Path
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    if settings.backend != "rules":
-        raise RadscribeError("Only cleaning.backend=rules is available.")
-    rewrites = [clean_by_rules(text) for text in texts["text"]]
+    """Clean a table of `id`, `text` and `names` (of concepts). Gives one row for each, and a summary."""
+    backend = _open_backend(settings, cache)
+    requests = [
+        Request(text, tuple(names)) for text, names in zip(texts["text"], texts["names"], strict=True)
+    ]
+    asked = [request for request in dict.fromkeys(requests) if len(request.text) <= MAX_CHARACTERS]
+    answers = backend.rewrite(asked)
+    replies = dict(zip(asked, answers.replies, strict=True))
+    judged = {
+        request: _judge(request, replies[request], from_model=settings.backend != "rules")
+        for request in track(asked, "Checking rewrites")
+    }
+    rows = [judged.get(request, Reply(request.text, problem="oversized")) for request in requests]
     table = pd.DataFrame(
         {
             "id": list(texts["id"]),
             "raw": list(texts["text"]),
-            "text": [new or old for new, old in zip(rewrites, texts["text"], strict=True)],
-            "backend": "rules",
-            "model_version": RULES_VERSION,
-            "fallback": [None if new else "empty" for new in rewrites],
+            "text": [row.text for row in rows],
+            "backend": settings.backend,
+            "model_version": [row.model_version or None for row in rows],
+            "fallback": [row.problem for row in rows],
         }
     )
-    return table, {
-        "backend": "rules",
-        "model": RULES_VERSION,
-        "requests": 0,
-        "tokens": 0,
-        "fallbacks": {reason: int(n) for reason, n in table["fallback"].value_counts().items()},
-        "words_before": float(table["raw"].str.split().str.len().mean()),
-        "words_after": float(table["text"].str.split().str.len().mean()),
+    summary = {"backend": settings.backend, "model": backend.model, **_summarise(table, answers.usage)}
+    _announce(summary)
+    return table, summary
+
+
+def _open_backend(settings: CleaningSettings, cache: Path) -> Backend:
+    if settings.backend == "gemini":
+        from radscribe.cleaning.gemini import Gemini
+
+        return PromptedBackend(Gemini(settings.gemini), ReplyCache(cache))
+    if settings.backend == "local":
+        from radscribe.cleaning.local import LocalChatModel
+
+        return PromptedBackend(LocalChatModel(settings.local), ReplyCache(cache))
+    return RuleBackend()
+
+
+def _judge(request: Request, reply: Reply, from_model: bool) -> Reply:
+    """The reply as it is stored: the tidied rewrite, or the original with the reason."""
+    from radscribe.cleaning.faithfulness import find_unfaithfulness
+
+    text, problem = reply.text, reply.problem
+    if from_model and not problem:
+        text = unwrap(text)
+        problem = form_problem(request.text, text)
+        text = repair_characters(text)
+    if not problem:
+        problem = find_unfaithfulness(request.text, text, request.concepts) if text else "empty"
+    return Reply(request.text if problem else text, reply.model_version, problem)
+
+
+def _summarise(table: pd.DataFrame, usage: Usage) -> dict[str, Any]:
+    before, after = (table[column].str.split().str.len() for column in ("raw", "text"))
+    return {
+        "model_versions": dict(Counter(table["model_version"].dropna())),
+        "texts": len(table),
+        "changed": int((table["raw"] != table["text"]).sum()),
+        "requests": usage.requests,
+        "cached": usage.cached,
+        "tokens": usage.input_tokens + usage.output_tokens,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "fallbacks": dict(Counter(table["fallback"].dropna()).most_common()),
+        "words_before": float(before.mean()),
+        "words_after": float(after.mean()),
+        "words_std_before": float(before.std(ddof=0)),
+        "words_std_after": float(after.std(ddof=0)),
     }
+
+
+def _announce(summary: dict[str, Any]) -> None:
+    kept = sum(summary["fallbacks"].values())
+    message = f"Cleaning with {summary['model']} changed {summary['changed']} of {summary['texts']} texts."
+    if summary["backend"] != "rules":
+        message += " It took {requests} requests and {tokens} tokens; {cached} replies were cached.".format(
+            **summary
+        )
+    if kept:
+        reasons = ", ".join(f"{reason}: {count}" for reason, count in summary["fallbacks"].items())
+        message += f" {kept} fell back to the original ({reasons})."
+    logger.log(logging.WARNING if kept > summary["texts"] / 2 else logging.INFO, message)

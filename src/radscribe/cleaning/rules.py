@@ -1,17 +1,19 @@
 """Cleaning without a model: what belongs to the article, and not to the image, is dropped."""
 
+import calendar
 import re
+from collections.abc import Sequence
 
 from radscribe.cleaning.arrows import drop_arrows_in_prose, is_arrow_note, without_lead_in
+from radscribe.cleaning.backend import Answers, Reply, Request
 from radscribe.cleaning.characters import repair_characters
-
-RULES_VERSION = "rules-1"
+from radscribe.progress import track
 
 # Coarctation has a "figure 3 sign", and a sternum "figure 8 wires".
 _NOT_A_SHAPE = r"(?![ \"'-]{1,2}(?:signs?|appearance|configuration|shaped?|pattern|sutures?|wir(?:es?|ing)))"
-_PANEL = r"S?\d{1,2}(?:\.\d{1,2})?[a-h]?\b"
+_PANEL = r"S?\d{1,2}(?:\.\d{1,2})?[a-h]?\b(?![ -]?(?:[mc]m\b|%))"
 _FIGURE = (
-    r"\b(?:supplement(?:ary|al) )?(?:fig(?:ure)?s?\.?|videos?|movie|table) ?"
+    r"\b(?:supplement(?:ary|al) )?(?:fig(?:ure)?s?\.?|videos?|movie|(?-i:Table)) ?"
     rf"{_PANEL}(?:(?:[-–]| and ){_PANEL})?{_NOT_A_SHAPE}"
 )
 # "Of patient 3 days later" and "in case 2.5 cm" count something else.
@@ -27,24 +29,28 @@ _CREDIT = (
     r" (?:from|with (?:kind )?permission|under)\b|(?:(?:used|published) )?with (?:kind )?permission\b"
     r"|(?-i:(?:Image [Ss]ource|Source|From): ?(?=[A-Z]|own|http|author))|©|copyright\b"
     r"|for interpretation of the references to colou?r|a higher resolution ?/ ?colou?r version"
-    r"|colou?r (?:version of|figure)\b.{0,40}online)"
+    r"|colou?r version of\b.{0,40}online"
+    r"|colou?r figure (?:can be viewed|online)|this figure appears in colou?r|figure owned by)"
 )
 
+# Titles and legends are often joined with nothing between: "X-ray of Case 2The lungs".
+_RUN_ON = re.compile(r"(\b(?:[Cc]ase|[Pp]atient|Figure) \d+)(?=[A-Z][a-z]{2})")
 _BRACKET = re.compile(r"( ?)(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _SEPARATOR = re.compile(r"([,;:] | [-–] |—)")
 _WHOLE_NOTE = re.compile(
     rf"{_CREDIT}.*|(?:see |from )?(?:[\w'-]+ ){{1,3}}et al\b[\d.,;\[\] ]*|(?:data |image )?not shown", re.I
 )
-# "(March 2020)" is a date, and "(Smith, 2020)" a citation.
-_AUTHOR_YEAR = re.compile(rf"[A-Z][a-z]+(?:,| (?:and|&) [A-Z][a-z]+,?) {_YEAR}")
+# "(March, 2020)" is a date, and "(Smith, 2020)" a citation.
+_AUTHOR_YEAR = re.compile(
+    rf"(?!{'|'.join(calendar.month_name[1:])})[A-Z][a-z]+(?:,| (?:and|&) [A-Z][a-z]+,?) {_YEAR}"
+)
 _NUMBERED_CITATION = re.compile(r"[1-9]\d{0,2}(?: ?[,–-] ?\d{1,3})*")
 _REFERENCE = re.compile(rf"(?:see |cf\. |same (?:patient |case )?as )?(?:in )?(?:{_FIGURE}|{_CASE})\.?", re.I)
 
-_ABBREVIATIONS = ("Dr", "Drs", "Prof", "Fig", "Figs", "fig", "figs", "no", "No", "al", "vs", "[A-Z]", "Ref")
-_SENTENCE_END = re.compile(
-    "(" + "".join(rf"(?<!\b{word})" for word in _ABBREVIATIONS) + r"[.!?](?: |$|(?=[A-Z][a-z])))"
-)
-_CREDIT_SENTENCE = re.compile(rf"(?:^|, ){_CREDIT}.*", re.I)
+_ABBREVIATIONS = ("Dr", "Drs", "Prof", "Fig", "Figs", "fig", "figs", "no", "No", "al", "vs", "Ref")
+_NOT_ABBREVIATED = "".join(rf"(?<!\b{word}\.)" for word in (*_ABBREVIATIONS, "[A-Z]"))
+_SENTENCE_END = re.compile(rf"([.!?](?:$|{_NOT_ABBREVIATED}(?: |(?=[A-Z][a-z]))))")
+_CREDIT_SENTENCE = re.compile(rf"(?:(?:^|, ){_CREDIT}| courtesy of ).*", re.I)
 _BIBLIOGRAPHY = re.compile(
     rf"\({_YEAR}\)|\b{_YEAR} ?; ?\d|\b(?:doi|rID|https?):|\bpermission\b|\blicen[cs]e|\bCC[ -]BY\b"
 )
@@ -64,8 +70,17 @@ _IN_PROSE = [
             "",
         ),
         (rf"^{_CASE}(?= (?:with|had|has|was|is|after|before|at)\b|'s)", "the patient"),
+        (rf"^case {_CASE_NUMBER}{_NOT_A_COUNT} (?!and |\w+s )|,? case {_CASE_NUMBER}$", ""),
     ]
 ]
+
+
+class RuleBackend:
+    model = "rules-1"
+
+    def rewrite(self, requests: Sequence[Request]) -> Answers:
+        texts = track((request.text for request in requests), "Cleaning by rules", len(requests))
+        return Answers([Reply(clean_by_rules(text), self.model) for text in texts])
 
 
 def clean_by_rules(text: str) -> str:
@@ -74,7 +89,7 @@ def clean_by_rules(text: str) -> str:
     The result is "" when the text held nothing else.
     """
     repaired = repair_characters(text)
-    pieces = _SENTENCE_END.split(_BRACKET.sub(_clean_bracket, repaired))
+    pieces = _SENTENCE_END.split(_BRACKET.sub(_clean_bracket, _RUN_ON.sub(r"\1. ", repaired)))
     kept = []
     in_credit = False
     for sentence, end in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
@@ -84,7 +99,6 @@ def clean_by_rules(text: str) -> str:
         in_credit = uncredited != sentence.strip()
         cleaned = _clean_sentence(uncredited)
         if cleaned:
-            # Captions often run a title and a legend together: "Chest CT.The lungs".
             kept.append(cleaned + end.strip())
     cleaned = " ".join(kept)
     return cleaned if any(character.isalnum() for character in cleaned) else ""

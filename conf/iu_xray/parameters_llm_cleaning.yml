@@ -1,0 +1,3 @@
+# No text leaves the machine.
+cleaning:
+  backend: rules

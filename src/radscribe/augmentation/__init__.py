@@ -1,0 +1,1 @@
+"""Variants of training texts that state the same facts."""

@@ -1,0 +1,150 @@
+"""Gemini, through the google-genai client."""
+
+import random
+import re
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from radscribe.cleaning.backend import Reply, Usage
+from radscribe.cleaning.pacing import Pacer
+from radscribe.cleaning.preflight import gemini_key
+from radscribe.cleaning.prompted import Keep
+from radscribe.cleaning.settings import GeminiSettings
+from radscribe.errors import RadscribeError
+
+FIRST_BACKOFF_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 120.0
+_PASSING_STATUSES = {408: "timeout", 429: "rate_limited", 499: "timeout", 504: "timeout"}
+
+
+class _PassingFaultError(Exception):
+    """A failure that says nothing about the text, so it is retried and never cached."""
+
+    def __init__(self, problem: str, retry_after: float = 0) -> None:
+        self.problem = problem
+        self.retry_after = retry_after
+
+
+class Gemini:
+    def __init__(self, settings: GeminiSettings) -> None:
+        self.name = settings.model
+        self.usage = Usage()
+        self._settings = settings
+        self._key = gemini_key()
+        self._counting = threading.Lock()
+
+    def identity(self) -> dict[str, Any]:
+        return {"backend": "gemini", "model": self.name, **self._generation()}
+
+    def ask(self, prompts: Sequence[str], keep: Keep) -> Generator[tuple[str, Reply], None, None]:
+        pacer = Pacer(self._settings.requests_per_minute)
+        # The client's own retries would ignore the rate limit and the wait that the service asks for.
+        options = types.HttpOptions(timeout=round(1000 * self._settings.timeout_seconds))
+        with (
+            genai.Client(api_key=self._key, vertexai=False, http_options=options) as client,
+            ThreadPoolExecutor(self._settings.concurrency) as pool,
+        ):
+            try:
+                calls = {pool.submit(self._answer, client, pacer, p, keep): p for p in prompts}
+                for call in as_completed(calls):
+                    if reply := call.result():
+                        yield calls[call], reply
+            finally:
+                # Calls under way are paid for, so they finish and reach the cache, even after Ctrl-C.
+                pacer.stop()
+                pool.shutdown(cancel_futures=True)
+
+    def _generation(self) -> dict[str, Any]:
+        generation: dict[str, Any] = {
+            "temperature": 0,
+            "seed": 0,
+            "max_output_tokens": self._settings.max_output_tokens,
+        }
+        if (thinking := self._settings.thinking) is not None:
+            kind = "thinking_budget" if isinstance(thinking, int) else "thinking_level"
+            generation["thinking_config"] = {kind: thinking}
+        return generation
+
+    def _answer(self, client: genai.Client, pacer: Pacer, prompt: str, keep: Keep) -> Reply | None:
+        """The reply, or the last fault once the attempts are spent; None if the run stopped meanwhile."""
+        delay, backoff = 0.0, FIRST_BACKOFF_SECONDS
+        for _ in range(self._settings.attempts):
+            if not pacer.wait_for_turn(delay):
+                return None
+            try:
+                reply = self._call(client, prompt)
+                keep(prompt, reply)
+                return reply
+            except _PassingFaultError as fault:
+                problem = fault.problem
+                delay = min(max(fault.retry_after, backoff * random.uniform(1, 1.5)), _LONGEST_WAIT_SECONDS)
+                backoff *= 2
+            except RadscribeError:
+                pacer.stop()
+                raise
+        return Reply(problem=problem)
+
+    def _call(self, client: genai.Client, prompt: str) -> Reply:
+        config = types.GenerateContentConfig(
+            **self._generation(),
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        with self._counting:
+            self.usage.requests += 1
+        try:
+            response = client.models.generate_content(model=self.name, contents=prompt, config=config)
+        except errors.APIError as error:
+            # Not chained: the service's message may quote the key.
+            raise self._explain(error) from None
+        except httpx2.TimeoutException:
+            raise _PassingFaultError("timeout") from None
+        except httpx2.HTTPError:
+            raise _PassingFaultError("unreachable") from None
+        except (ValueError, TypeError):  # not JSON, or not the service's JSON
+            raise _PassingFaultError("unreadable") from None
+        if spent := response.usage_metadata:
+            with self._counting:
+                self.usage.input_tokens += spent.prompt_token_count or 0
+                self.usage.output_tokens += spent.candidates_token_count or 0
+                self.usage.output_tokens += spent.thoughts_token_count or 0
+        return _read(response, response.model_version or self.name)
+
+    def _explain(self, error: errors.APIError) -> Exception:
+        if error.code in _PASSING_STATUSES or error.code >= 500:
+            return _PassingFaultError(_PASSING_STATUSES.get(error.code, "unavailable"), _retry_after(error))
+        said = " ".join(str(error.message).replace(self._key, "[key]").split())[:300]
+        if error.code == 404:
+            return RadscribeError(
+                f"Gemini has no model named {self.name} (404: {said}). Google retires its models, the "
+                "paper's among them: set cleaning.gemini.model to a current one."
+            )
+        return RadscribeError(
+            f"Gemini refused the request ({error.code}: {said}). Check GEMINI_API_KEY, and that {self.name} "
+            "accepts cleaning.gemini.thinking and max_output_tokens."
+        )
+
+
+def _read(response: types.GenerateContentResponse, version: str) -> Reply:
+    if response.prompt_feedback and response.prompt_feedback.block_reason:
+        return Reply("", version, "blocked")
+    finish = response.candidates[0].finish_reason if response.candidates else None
+    if finish is None:
+        raise _PassingFaultError("unreadable")
+    if finish != types.FinishReason.STOP:
+        problem = {"MAX_TOKENS": "truncated", "MALFORMED_RESPONSE": "malformed"}.get(finish.value, "blocked")
+        return Reply("", version, problem)
+    text = response.text or ""
+    return Reply(text, version, None if text.strip() else "empty")
+
+
+def _retry_after(error: errors.APIError) -> float:
+    """The wait that the service asks for, in a header or in its error's RetryInfo."""
+    header = error.response.headers.get("retry-after", "")
+    asked = re.fullmatch(r"(\d+)", header) or re.search(r"'retryDelay': '(\d+\.?\d*)s'", str(error.details))
+    return float(asked[1]) if asked else 0
