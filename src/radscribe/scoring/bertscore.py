@@ -26,10 +26,12 @@ _SECONDS_FOR_THE_HUB = 5
 
 def check_checkpoint(checkpoint: str) -> None:
     """Look for the checkpoint on disk, then ask the hub whether it has it. Nothing is downloaded."""
-    import huggingface_hub as hub
-
     if (Path(checkpoint) / "config.json").is_file():
         return
+    if Path(checkpoint).is_absolute() or checkpoint.startswith("."):
+        raise UnavailableError(f"BERTScore finds no config.json in {checkpoint}. Give a checkpoint's folder.")
+    import huggingface_hub as hub
+
     try:
         if not isinstance(hub.try_to_load_from_cache(checkpoint, "config.json"), str):
             hub.get_hf_file_metadata(hub.hf_hub_url(checkpoint, "config.json"), timeout=_SECONDS_FOR_THE_HUB)

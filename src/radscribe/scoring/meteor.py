@@ -7,6 +7,7 @@ import atexit
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -52,6 +53,7 @@ class MeteorProcess:
         """Send one line, and read that many lines of numbers."""
         assert self._java.stdin and self._java.stdout
         watchdog = threading.Timer(_SECONDS_TO_ANSWER, self._java.kill)
+        started = time.monotonic()
         watchdog.start()
         try:
             self._java.stdin.write(f"{line}\n".encode(errors="replace"))
@@ -61,6 +63,8 @@ class MeteorProcess:
         except (OSError, ValueError):
             self._complaints.seek(0)
             output = self._complaints.read().decode(errors="replace")
+            if time.monotonic() - started >= _SECONDS_TO_ANSWER:
+                output = f"no answer in {_SECONDS_TO_ANSWER} seconds"
             self.close()
             raise java_failure("METEOR", output) from None
         except KeyboardInterrupt:

@@ -24,7 +24,7 @@ def check_spice(corenlp: Path | None) -> list[Path]:
         raise UnavailableError(
             f"SPICE needs Java 8 and CoreNLP 3.6.0{f', which is not in {corenlp}' if corenlp else ''}. "
             "Unpack Stanford's stanford-corenlp-full-2015-12-09.zip, and give its folder as "
-            "evaluation.corenlp (or --corenlp)."
+            "evaluation.corenlp (for `radscribe score`, --params corenlp=DIR)."
         )
     if not re.search(r'version "1\.8\.', run_java("SPICE", ["-version"]).stderr):
         raise UnavailableError("SPICE runs only on Java 8. Install it, and put its `java` first on the PATH.")

@@ -1,14 +1,17 @@
 """ImageCLEFmedical's submission files: UTF-8 without a mark, each official id once and in order."""
 
 import csv
-from collections import Counter
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from radscribe.errors import RadscribeError
-from radscribe.scoring.ids import name_some
+from radscribe.scoring.ids import find_repeats, name_some
 from radscribe.scoring.protocols import tidy
 from radscribe.storage import replacing
+from radscribe.tables import MissingColumnsError, read_table
+
+_CUI = re.compile(r"C\d+")
 
 
 def write_caption_submission(path: Path, ids: Sequence[str], texts_by_id: Mapping[str, str]) -> None:
@@ -16,7 +19,9 @@ def write_caption_submission(path: Path, ids: Sequence[str], texts_by_id: Mappin
 
 
 def write_concept_submission(path: Path, ids: Sequence[str], cuis_by_id: Mapping[str, Iterable[str]]) -> None:
-    _write(path, "CUIs", ids, {id_: ";".join(dict.fromkeys(cuis)) for id_, cuis in cuis_by_id.items()})
+    """Concepts without a UMLS identifier, such as the lexicon's `local:` ones, are left out."""
+    cells = {id_: ";".join(filter(_CUI.fullmatch, dict.fromkeys(cuis))) for id_, cuis in cuis_by_id.items()}
+    _write(path, "CUIs", ids, cells)
 
 
 def _write(path: Path, column: str, ids: Sequence[str], cells: Mapping[str, str]) -> None:
@@ -30,10 +35,18 @@ def _write(path: Path, column: str, ids: Sequence[str], cells: Mapping[str, str]
 
 
 def read_official_ids(path: Path) -> list[str]:
-    """Read a bare list of ids, one to a line, or a table with an ID column."""
-    from radscribe.tables import read_table
-
-    ids = [id_ for id_ in read_table(path, ["id"])["id"] if id_]
-    if repeated := [id_ for id_, count in Counter(ids).items() if count > 1]:
+    """Read a table with an ID column, or a bare list of ids, one to a line."""
+    try:
+        ids = list(read_table(path, ["id"])["id"])
+    except MissingColumnsError:
+        if Path(path).suffix.lower() == ".xlsx":
+            raise
+        ids = [line.strip() for line in Path(path).read_text(encoding="utf-8-sig").splitlines()]
+        if any(re.search("[,;\t|]", id_) for id_ in ids):
+            raise
+    ids = [id_ for id_ in ids if id_]
+    if not ids:
+        raise RadscribeError(f"{path} holds no ids. Give the contest's list, with one id to a line.")
+    if repeated := find_repeats(ids):
         raise RadscribeError(f"{path} repeats {name_some(repeated)}. Use the contest's list unchanged.")
     return ids

@@ -1,0 +1,71 @@
+"""The result of `score` as a table for people, followed by what it means in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+# Fewer distinct predictions than this share of the studies counts as collapse.
+_COLLAPSED = 0.1
+_ERRORS = {"wrong_side": "findings with a side", "wrong_modality": "pairs that name a modality"}
+
+
+def describe(result: dict[str, Any]) -> str:
+    heading = f"Protocol {result['protocol']}, {result['n']:,} {'study' if result['n'] == 1 else 'studies'}"
+    blocks = [[f"{heading}, with 95% intervals"], _table(result), _remarks(result), _signatures(result)]
+    return "\n\n".join(filter(None, map("\n".join, blocks)))
+
+
+def _table(result: dict[str, Any]) -> list[str]:
+    constant = result.get("constant", {})
+    rows = [["metric", "predictions", *(["constant", "p"] if constant else [])]]
+    for metric, score in result["scores"].items():
+        rows.append([metric, _cell(score)])
+        if metric in constant:
+            p = result["against_constant"][metric]["p"]
+            rows[-1] += [_cell(constant[metric]), "" if p is None else f"{p:.3f}"]
+    widths = [max(len(row[place]) for row in rows if place < len(row)) for place in range(len(rows[0]))]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _cell(score: dict[str, Any]) -> str:
+    if score["value"] is None:
+        return "unavailable"
+    interval = "" if score["low"] is None else f" [{score['low']:.4f}, {score['high']:.4f}]"
+    return f"{score['value']:.4f}{interval}"
+
+
+def _remarks(result: dict[str, Any]) -> Iterator[str]:
+    n = result["n"]
+    if "distinct" in result and n > 1:
+        distinct = result["distinct"]
+        collapse = ": the model has collapsed to a few outputs" if distinct < _COLLAPSED * n else ""
+        yield f"The {n:,} predictions hold {distinct:,} distinct report{'s' * (distinct > 1)}{collapse}."
+    if result.get("copied_share") is not None:
+        yield f"{result['copied_share']:.1%} of the predictions are copied verbatim from the training texts."
+    tested = {
+        name: test for name, test in result.get("against_constant", {}).items() if test["p"] is not None
+    }
+    if unbeaten := [name for name, test in tested.items() if test["low"] <= 0]:
+        yield f"The predictions do not beat the constant, which ignores the image, on {', '.join(unbeaten)}."
+    elif tested:
+        yield "The predictions beat the constant on every metric that ran."
+    for row in result.get("error_rates", []):
+        if row["n"]:
+            error = row["error"].replace("_", " ").capitalize()
+            yield f"{error}: {row['rate']:.1%} of {_ERRORS[row['error']]} in both texts (n = {row['n']:,})."
+    for note, metrics in _by(result, "note").items():
+        yield f"Unavailable, {', '.join(metrics)}: {note}"
+    yield from result["notes"]
+
+
+def _signatures(result: dict[str, Any]) -> Iterator[str]:
+    for signature, metrics in _by(result, "signature").items():
+        yield f"{', '.join(metrics)}: {signature}"
+
+
+def _by(result: dict[str, Any], key: str) -> dict[str, list[str]]:
+    metrics = defaultdict(list)
+    for metric, score in result["scores"].items():
+        if score.get(key):
+            metrics[score[key]].append(metric)
+    return metrics

@@ -1,0 +1,72 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from radscribe.cli.app import main
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """A model that always gives the commonest report, on a machine without Java."""
+    texts = ["No acute disease.", "No acute disease.", "Left pleural effusion.", "A nodule is seen."]
+    tables = {
+        "predictions": [f"s{row},{texts[0]}" for row in range(40)],
+        "references": [f"s{row},{texts[row % 4]}" for row in range(40)],
+        "train": [f"t{row},{texts[row % 4]}" for row in range(80)],
+    }
+    for name, rows in tables.items():
+        (tmp_path / f"{name}.csv").write_text("\n".join(["id,text", *rows]))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    return ["predictions.csv", "references.csv"]
+
+
+@pytest.fixture
+def run(files, monkeypatch, capsys):
+    def run_score(*options):
+        monkeypatch.setattr(sys, "argv", ["radscribe", "score", *files, *options])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().out
+
+    return run_score
+
+
+def test_json_is_all_that_reaches_standard_output(files):
+    command = [sys.executable, "-c", "from radscribe.cli.app import main; main()", "score", *files, "--json"]
+    result = json.loads(subprocess.check_output(command, env={**os.environ, "LC_ALL": "de_DE.UTF-8"}))
+    assert (result["protocol"], result["n"]) == ("plain", 40)
+    assert result["scores"]["rougeL"]["low"] < result["scores"]["rougeL"]["value"] == 0.5
+    assert result["scores"]["findings_f1"]["value"] == 0
+
+
+def test_collapse_and_an_unbeaten_constant_are_said_in_words(run):
+    status, output = run("--train", "train.csv", "--metrics", "rougeL, bleu1")
+    assert status == 0
+    assert "rougeL   0.5000 [" in output
+    assert "The 40 predictions hold 1 distinct report: the model has collapsed" in output
+    assert "do not beat the constant, which ignores the image, on rougeL, bleu1." in output
+
+
+def test_an_unavailable_metric_fails_the_command_only_when_asked_for_by_name(run):
+    status, output = run("--protocol", "r2gen")
+    assert status == 0
+    assert "meteor   unavailable" in output
+    status, output = run("--metrics", "meteor,rougeL", "--json")
+    assert "meteor could not run. METEOR needs Java" in status
+    assert [found["value"] for found in json.loads(output)["scores"].values()] == [None, 0.5]
+
+
+def test_the_command_fails_when_no_metric_runs(run):
+    assert "coco protocol needs Java" in run("--protocol", "coco")[0]
+
+
+def test_params_reach_the_metrics(run):
+    assert (
+        "no config.json in ./absent"
+        in run("--metrics", "bertscore", "--params", "bertscore.checkpoint=./absent")[0]
+    )
+    assert "NAME=VALUE" in run("--params", "seed")[0]

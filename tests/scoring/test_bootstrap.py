@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from radscribe.scoring.bootstrap import Bootstrap
+from radscribe.scoring.metrics import Pairs, score_texts
+from radscribe.scoring.protocols import Protocol
+from radscribe.scoring.tally import Tally
+
+
+def width(estimate):
+    return estimate.interval["high"] - estimate.interval["low"]
+
+
+def test_a_draw_is_the_corpus_score_of_its_resample():
+    predictions, references = ["a b c", "a", "b c d e", "e"], ["a b d", "a b c d", "b c d", "e a"]
+    bootstrap = Bootstrap(["g0", "g1", "g0", "g2"], 100, 0)
+    draws = bootstrap.estimate(Pairs(predictions, references, Protocol("none")).tally("bleu2")).draws
+    for draw, times in zip(draws[:20], bootstrap._times, strict=False):
+        resample = (np.repeat(side, times[[0, 1, 0, 2]]).tolist() for side in (predictions, references))
+        assert draw == pytest.approx(score_texts(*resample, ["bleu2"])["bleu2"], abs=1e-9)
+
+
+def test_the_interval_of_a_mean_is_as_wide_as_theory_says():
+    scores = np.random.default_rng(0).normal(size=400)
+    estimate = Bootstrap(np.arange(400), 2000, 0).estimate(Tally.of_mean(scores))
+    assert width(estimate) == pytest.approx(2 * 1.96 * scores.std() / 20, rel=0.07)
+
+
+def test_copies_within_a_group_do_not_narrow_the_interval():
+    scores = np.random.default_rng(0).random(50)
+    once = Bootstrap(np.arange(50), 500, 0).estimate(Tally.of_mean(scores))
+    copied = Bootstrap(np.arange(50).repeat(9), 500, 0).estimate(Tally.of_mean(scores.repeat(9)))
+    assert width(copied) == pytest.approx(width(once))
+
+
+def test_the_paired_test_sees_a_small_steady_gain_and_no_gain_in_a_tie():
+    scores = np.random.default_rng(0).random(100)
+    bootstrap = Bootstrap(np.arange(100), 999, 0)
+    better, worse = (bootstrap.estimate(Tally.of_mean(scores + gain)) for gain in (0.01, 0))
+    assert better.compare(worse) == pytest.approx({"difference": 0.01, "low": 0.01, "high": 0.01, "p": 0.002})
+    assert worse.compare(worse) == {"difference": 0, "low": 0, "high": 0, "p": 1}
+
+
+def test_equal_systems_are_told_apart_about_one_time_in_twenty():
+    random, bootstrap = np.random.default_rng(0), Bootstrap(np.arange(100), 500, 0)
+    estimates = [bootstrap.estimate(Tally.of_mean(random.random(100))) for _ in range(1200)]
+    found = [
+        one.compare(other)["p"] < 0.05 for one, other in zip(estimates[::2], estimates[1::2], strict=True)
+    ]
+    assert 0.025 < np.mean(found) < 0.08
+
+
+def test_one_group_has_no_interval_and_no_test():
+    estimate = Bootstrap(["g", "g"], 100, 0).estimate(Tally.of_mean(np.array([0.0, 1.0])))
+    assert (estimate.value, estimate.interval) == (0.5, {"low": None, "high": None})
+    assert estimate.compare(estimate)["p"] is None
