@@ -4,7 +4,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from imagecodecs import png_decode, tiff_decode
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
+from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from radscribe.errors import RadscribeError
 from radscribe.imaging.dicom import read_dicom
@@ -26,12 +29,17 @@ def read_image(path: Path) -> np.ndarray:
 
 def _read_picture(path: Path) -> np.ndarray:
     try:
-        # Pillow warns of odd metadata, which is not used, and of sizes that `check_size` decides on.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=PICTURE_FORMATS) as picture:
+        with (
+            # Pillow warns of odd metadata, which is not used, and of sizes that `check_size` decides on.
+            warnings.catch_warnings(action="ignore"),
+            # Given a name, Pillow maps a plain TIFF into memory, and then scrambles one that is to be turned.
+            path.open("rb") as file,
+            Image.open(file, formats=PICTURE_FORMATS) as picture,
+        ):
             if picture.format == "TIFF":
                 picture.seek(getattr(picture, "n_frames", 1) // 2)
             check_size(path, picture.height, picture.width)
-            return _show(ImageOps.exif_transpose(picture))
+            return _flatten(_upright_bytes(picture, path))
     except RadscribeError:
         raise
     except FileNotFoundError:
@@ -50,10 +58,33 @@ def _read_picture(path: Path) -> np.ndarray:
         raise RadscribeError(f"{path} is a damaged or incomplete image ({error}). Copy it again.") from None
 
 
-def _show(picture: Image.Image) -> np.ndarray:
+def _upright_bytes(picture: ImageFile, path: Path) -> Image.Image:
+    """Deep files seldom fill their range (12 bits in 16 is usual), so the values that occur set the scale."""
     if picture.mode.startswith(("I", "F")):
-        # Such files seldom fill their range (12 bits in 16 is usual), so the values that occur set the scale.
-        return to_bytes(stretch(np.asarray(picture, np.float32)))
+        shown = stretch(np.asarray(ImageOps.exif_transpose(picture), np.float32))
+        # Pillow heeds a TIFF's "white is zero" at 8 bits only.
+        white_is_zero = (
+            isinstance(picture, TiffImageFile) and picture.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == 0
+        )
+        return Image.fromarray(to_bytes(1 - shown if white_is_zero else shown))
+    if picture.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in picture.tile):
+        return ImageOps.exif_transpose(_read_deep_channels(picture, path))
+    return ImageOps.exif_transpose(picture)
+
+
+def _read_deep_channels(picture: Image.Image, path: Path) -> Image.Image:
+    """Of a 16-bit file with several channels, Pillow would keep only the high bytes."""
+    encoded = path.read_bytes()
+    deep = png_decode(encoded) if picture.format == "PNG" else tiff_decode(encoded, picture.tell())
+    colours = 3 if deep.shape[2] >= 3 else 1
+    shown = deep / np.float32(2**16 - 1)
+    shown[..., :colours] = stretch(shown[..., :colours])
+    result = Image.fromarray(to_bytes(shown))
+    result.getexif()[ExifTags.Base.Orientation] = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return result
+
+
+def _flatten(picture: Image.Image) -> np.ndarray:
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
     return np.array(picture.convert("L" if picture.mode in ("1", "L") else "RGB"))

@@ -11,14 +11,17 @@ from pydicom import Dataset, dcmread, uid
 from pydicom.pixels import apply_color_lut, pixel_array
 
 from radscribe.errors import RadscribeError
+from radscribe.imaging import jpeg
+from radscribe.imaging.formats import is_dicom
 from radscribe.imaging.greyscale import show_greyscale
 from radscribe.imaging.levels import to_bytes
 from radscribe.imaging.limits import check_size
 
-# pydicom would try GDCM first, which ends the whole process on some damaged files.
+# Named, so that pixels do not depend on which other decoders happen to be installed.
 _DECODERS = {
     uid.JPEGBaseline8Bit: "pillow",
     uid.RLELossless: "pydicom",
+    **dict.fromkeys(jpeg.SYNTAXES, jpeg.PLUGIN),
     **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls"),
     **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "pylibjpeg"),
 }
@@ -54,14 +57,25 @@ def read_header(path: Path) -> Dataset:
         return dcmread(path, stop_before_pixels=True, force=True)
 
 
+def holds_no_image(path: Path) -> bool:
+    """Whether this is a DICOMDIR, report, waveform or the like. A damaged image is not."""
+    if not is_dicom(path):
+        return False
+    try:
+        with reading_dicom(path):
+            return _is_other_object(read_header(path))
+    except RadscribeError:
+        return False
+
+
 def read_dicom(path: Path) -> np.ndarray:
     """The image, or the middle frame of several, as 8-bit grey or RGB."""
     with reading_dicom(path):
         header = read_header(path)
         if "Rows" not in header:
-            raise RadscribeError(
-                f"{path} is a DICOM file without an image: a report, an index, or a file that was cut short."
-            )
+            if _is_other_object(header):
+                raise RadscribeError(f"{path} holds no image: it is DICOM's {_class_of(header).name}.")
+            raise ValueError("The header ends early.")
         check_size(path, header.Rows, header.Columns)
         frames = int(header.get("NumberOfFrames") or 1)
         stored = _read_frame(path, header, frames // 2)
@@ -73,6 +87,15 @@ def read_dicom(path: Path) -> np.ndarray:
         return show_greyscale(stored, header, frames // 2)
 
 
+def _class_of(header: Dataset) -> uid.UID:
+    return uid.UID(header.file_meta.get("MediaStorageSOPClassUID") or header.get("SOPClassUID") or "")
+
+
+def _is_other_object(header: Dataset) -> bool:
+    kind = _class_of(header)
+    return "Rows" not in header and kind.type == "SOP Class" and "Image" not in kind.name
+
+
 def _read_frame(path: Path, header: Dataset, frame: int) -> np.ndarray:
     syntax = header.file_meta.get("TransferSyntaxUID")
     source: Path | Dataset = path
@@ -80,19 +103,11 @@ def _read_frame(path: Path, header: Dataset, frame: int) -> np.ndarray:
     if not syntax or header.preamble is None or syntax == uid.DeflatedExplicitVRLittleEndian or frame == 0:
         source = dcmread(path, force=True)
         syntax = source.file_meta.TransferSyntaxUID = syntax or _SYNTAX_OF_ENCODING[source.original_encoding]
-    twelve_bit_jpeg = syntax == uid.JPEGExtended12Bit and header.BitsStored > 8
     try:
         return pixel_array(source, index=frame, decoding_plugin=_DECODERS.get(syntax, ""))
-    except (NotImplementedError, RuntimeError) as error:
-        if not (twelve_bit_jpeg or isinstance(error, NotImplementedError)):
-            raise
-        way_out = (
-            "Its only decoder is under the GPL: `pip install pylibjpeg-libjpeg` adds it."
-            if twelve_bit_jpeg
-            else "Export it uncompressed."
-        )
+    except NotImplementedError:
         raise RadscribeError(
-            f"{path} is stored as {syntax.name}, which cannot be decoded. {way_out}"
+            f"{path} is stored as {syntax.name}, which cannot be decoded. Export it uncompressed."
         ) from None
 
 

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from scipy.fft import dctn
+from scipy.ndimage import gaussian_filter
 
 from radscribe.imaging.store import ImageStore
 from radscribe.progress import track
 
 NEAR_DUPLICATE = 0.9
 _THUMBNAIL = 64
-_COARSE, _FINE = 16, 48
+_MARGIN = 6
+_FREQUENCIES = 16
 _CANDIDATES = 3
 _WORTH_COMPARING = 0.8
 _BLOCK = 256
@@ -30,9 +32,9 @@ def find_near_duplicates(store: ImageStore, split_of: Mapping[str, str]) -> list
     for study_id, split in split_of.items():
         views.setdefault(split, []).extend((study_id, row) for row in store.rows[study_id])
     splits = sorted(views, key=lambda split: (_SPLIT_ORDER.get(split, len(_SPLIT_ORDER)), split))
-    outlines = np.zeros((len(store.pixels), _COARSE**2), np.float32)
+    outlines = np.zeros((len(store.pixels), _FREQUENCIES**2), np.float32)
     for row in track([row for split in splits for _, row in views[split]], "Comparing images across splits"):
-        outlines[row] = _detail(store.pixels[row], _COARSE)
+        outlines[row] = _outline(_detail(store.pixels[row]))
 
     pairs = []
     for other_split, split in itertools.combinations(splits, 2):
@@ -69,22 +71,28 @@ def _matches(
             close = np.flatnonzero(likeness >= _WORTH_COMPARING)
             for other in close[np.argsort(-likeness[close])[:_CANDIDATES]]:
                 other_id, other_row = others[other]
-                similarity = float(
-                    _detail(store.pixels[row], _FINE) @ _detail(store.pixels[other_row], _FINE)
-                )
+                similarity = float(np.vdot(_detail(store.pixels[row]), _detail(store.pixels[other_row])))
                 if similarity >= NEAR_DUPLICATE:
                     yield study_id, (False, similarity, other_id)
 
 
-def _detail(view: np.ndarray, frequencies: int) -> np.ndarray:
-    """A unit vector of the view's lowest spatial frequencies, each weighted by its frequency.
+def _detail(view: np.ndarray) -> np.ndarray:
+    """The texture of the view's middle, with faint and strong edges counting alike.
 
-    Unweighted, any two chest radiographs correlate closely, since the outline of the chest outweighs the rest.
+    By their pixels, any two chest radiographs are alike, and so are any two figures with a white frame.
     """
-    grey = Image.fromarray(view[..., 0] if view.shape[2] == 1 else view).convert("L")
-    thumbnail = np.asarray(grey.resize((_THUMBNAIL, _THUMBNAIL), Image.Resampling.BILINEAR), np.float32)
-    steps = np.arange(frequencies, dtype=np.float32)
-    weighted = dctn(thumbnail - thumbnail.mean())[:frequencies, :frequencies] * np.hypot(
-        steps, steps[:, None]
-    )
-    return weighted.ravel() / (np.linalg.norm(weighted) or 1)
+    grey = Image.fromarray(view[..., 0] if view.shape[2] == 1 else view).convert("F")
+    thumbnail = np.asarray(grey.resize((_THUMBNAIL, _THUMBNAIL), Image.Resampling.BILINEAR))
+    middle = thumbnail[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    edges = middle - gaussian_filter(middle, 2)
+    # One grey level is added so that compression noise in a flat region is not blown up.
+    return _unit(edges / (np.sqrt(gaussian_filter(edges**2, 2)) + 1))
+
+
+def _outline(detail: np.ndarray) -> np.ndarray:
+    """The lowest frequencies of the detail: short enough to compare every pair of a large corpus."""
+    return _unit(dctn(detail)[:_FREQUENCIES, :_FREQUENCIES]).ravel()
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    return values / (np.linalg.norm(values) or 1)

@@ -97,13 +97,17 @@ def open_view_cache(folder: Path, settings: ImageSettings) -> Iterator[ViewCache
         if not other.name.startswith(file.name):
             other.unlink()
     try:
-        with closing(sqlite3.connect(file)) as database, database:
+        with closing(sqlite3.connect(file)) as database:
             database.executescript(_SCHEMA)
-            yield ViewCache(database, settings)
+            try:
+                yield ViewCache(database, settings)
+            finally:
+                # After an interruption too: a file is entered only once its views are in.
+                database.commit()
     except sqlite3.DatabaseError as error:
         way_out = (
             "Free some space and run the same command again; the images prepared so far are kept."
-            if error.sqlite_errorcode == sqlite3.SQLITE_FULL
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
             else "It is only a cache: delete it and run the same command again."
         )
         raise RadscribeError(f"{file}: {error}. {way_out}") from error

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from loky import ProcessPoolExecutor, cpu_count
 
@@ -22,56 +22,60 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 
 def map_files(
-    function: Callable[[Path], T], paths: Sequence[Path], description: str
+    function: Callable[..., T], paths: Sequence[Path], description: str, *arguments: Sequence[Any]
 ) -> Iterator[tuple[Path, T | RadscribeError]]:
-    """Yield each path, in order, with `function`'s result or the problem that it met, showing progress."""
+    """Yield each path, in order, with `function`'s result or the problem that it met, showing progress.
+
+    As with `map`, further sequences give `function` its further arguments.
+    """
+    calls = list(zip(paths, *arguments, strict=True))
     few = len(paths) <= _FEW_FILES and sum(p.stat().st_size for p in paths if p.is_file()) <= _FEW_BYTES
-    results = (_attempt(function, path) for path in paths) if few else _in_workers(function, paths)
+    results = (_attempt(function, call) for call in calls) if few else _in_workers(function, calls)
     return track(zip(paths, results, strict=True), description, len(paths))
 
 
-def _attempt(function: Callable[[Path], T], path: Path) -> T | RadscribeError:
+def _attempt(function: Callable[..., T], call: tuple) -> T | RadscribeError:
     try:
-        return function(path)
+        return function(*call)
     except RadscribeError as problem:
         return problem
 
 
-def _attempt_all(function: Callable[[Path], T], paths: Sequence[Path]) -> list[T | RadscribeError]:
-    return [_attempt(function, path) for path in paths]
+def _attempt_all(function: Callable[..., T], calls: Sequence[tuple]) -> list[T | RadscribeError]:
+    return [_attempt(function, call) for call in calls]
 
 
-def _in_workers(function: Callable[[Path], T], paths: Sequence[Path]) -> Iterator[T | RadscribeError]:
+def _in_workers(function: Callable[..., T], calls: Sequence[tuple]) -> Iterator[T | RadscribeError]:
     """A file that kills its worker is a problem like any other: it is named, and the rest go on."""
-    workers = min(cpu_count(), len(paths))
+    workers = min(cpu_count(), len(calls))
     done = 0
-    while done < len(paths):
-        per_task = max(1, min(_FILES_PER_TASK, len(paths) // (4 * workers)))
+    while done < len(calls):
+        per_task = max(1, min(_FILES_PER_TASK, len(calls) // (4 * workers)))
         try:
-            for result in _in_pool(function, paths[done:], workers, per_task):
+            for result in _in_pool(function, calls[done:], workers, per_task):
                 done += 1
                 yield result
         except BrokenExecutor:
             # Any file that was under way may be the cause. Alone in a pool, the first to fail is.
             try:
-                for result in _in_pool(function, paths[done : done + 2 * workers * per_task], 1, 1, ahead=1):
+                for result in _in_pool(function, calls[done : done + 2 * workers * per_task], 1, 1, ahead=1):
                     done += 1
                     yield result
             except BrokenExecutor:
                 done += 1
                 yield RadscribeError(
-                    f"{paths[done - 1]} crashed the decoder: it is damaged, or too large for the free memory."
+                    f"{calls[done - 1][0]} crashed the decoder: it is damaged, or too large for the free memory."
                 )
 
 
 def _in_pool(
-    function: Callable[[Path], T], paths: Sequence[Path], workers: int, per_task: int, ahead: int = 2
+    function: Callable[..., T], calls: Sequence[tuple], workers: int, per_task: int, ahead: int = 2
 ) -> Iterator[T | RadscribeError]:
     # Unlike multiprocessing's, loky's workers neither inherit nor import the main program, and so not torch.
     with ProcessPoolExecutor(workers, env=_ONE_THREAD) as pool:
         tasks = (
-            pool.submit(_attempt_all, function, paths[start : start + per_task])
-            for start in range(0, len(paths), per_task)
+            pool.submit(_attempt_all, function, calls[start : start + per_task])
+            for start in range(0, len(calls), per_task)
         )
         # Only a few tasks are under way at a time, so that results never pile up in memory.
         waiting: deque[Future] = deque(itertools.islice(tasks, ahead * workers))
