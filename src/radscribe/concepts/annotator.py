@@ -18,7 +18,7 @@ from radscribe.concepts.status import statuses
 
 # A line break ends a sentence only before a capital or a bullet, because reports are often hard-wrapped.
 _SENTENCE_END = re.compile(
-    r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\b[RrLl]t)(?<!\bapprox)\.(?:\s+|(?=[A-Z][a-z]))"
+    r"(?i:(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\b[rl]t)(?<!\bapprox))\.(?:\s+|(?=[A-Z][A-Za-z]))"
     r"|[!?;]\s*|\n[ \t\r]*(?:\n\s*|(?=[A-Z][a-z]|[-*•]|\d+[.)]\s|[A-Z ]+:))"
 )
 # The rules compare every mention in a sentence with every cue, so a text with no full stops is cut up.

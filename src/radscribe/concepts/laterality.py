@@ -11,14 +11,17 @@ _SIDE = re.compile(
         (?P<idle>
             {_ONE}[\s-]+to[\s-]+{_ONE} | (?:is|was|were|been|be)\s+left(?=\s+(?:in|to|un\w+|open|intact)\b)
             | left\s+(?:in\s+(?:place|situ)|behind) | right\s+(?:after|before|above|below|next|angles?)
-            | (?:{_ONE}|both)[\s-]+(?:hand\s+)?(?:panels?|images?|figures?|pictures?|columns?|arrows?|arrowheads?
-                |corner|views?|anterior\s+oblique|posterior\s+oblique|(?:lateral\s+)?decubitus)
+            | (?:{_ONE}|both)[\s-]+(?:hand\s+)?(?:panels?|images?|figures?|pictures?|columns?|arrows?
+                |arrowheads?|corner|views?|anterior\s+oblique|posterior\s+oblique|(?:lateral\s+)?decubitus
+                |(?:latero\W)?lateral\s+(?:\w+\s+)?(?:view|radiograph|projection))
         )
         | (?P<bilateral>
             {_ONE}(?:[\s-]+sided)?(?:\s*[/&>]\s*|[\s-]+(?:and(?:\s+the)?|(?:\w+[\s-]+){{1,2}}than)[\s-]+){_ONE}
-            | bilateral(?:ly)? | bilat | b/l | bibasilar | bibasal | biapical | both(?!\s+(?:\w+\s+){{1,2}}and\b(?<!s\sand))
+            | bilateral(?:ly)? | bilat | b/l | bibasilar | bibasal | biapical
+            | both(?!\s+(?:\w+\s+){{1,2}}and\b(?<!s\sand))
         )
-        | (?P<left>left|lt|lul|lll) | (?P<right>right|rt|rul|rml|rll)
+        | (?P<left>left | lt | lul | lll | (?-i:LV | LA | LAD | (?<![\d/])(?<!\d\s)L(?=\s[a-z]{{3}})))
+        | (?P<right>right | rt | rul | rml | rll | rca | (?-i:RV | RA | R(?=\s[a-z]{{3}})))
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -28,16 +31,26 @@ _PLACE = (
 _CLAUSE = r"but|with|without|while|whereas|which|no|however|versus|vs|causing|compressing|displacing|after"
 _VERB = r"is|are|was|were|has|have|show\w*|reveal\w*|demonstrat\w*|contain\w*"
 _ENDS_PHRASE = re.compile(rf"[,;:()]|\b(?:{_PLACE}|{_CLAUSE}|{_VERB}|and|or|the|an?)\b", re.IGNORECASE)
-# "Left upper and lower lobe" and "right middle, lower" share their side.
+# Adjectives in a list share their side: "left upper and lower lobe", "bilateral hilar and apical nodules".
 _PAIRED_PLACES = re.compile(
-    r"\b(upper|middle|mid|lower|medial|lateral|\d\w*)\s*(?:,|and\b|to\b)", re.IGNORECASE
+    r"\b(upper|middle|mid|lower|patchy|\w+(?:al|ar|ic|ous|ior)|\d\w*)\s*(?:,|and\b|to\b)", re.IGNORECASE
 )
 _ENDS_CLAUSE = re.compile(rf"[;:]|\b(?:{_CLAUSE}|and|or)\b", re.IGNORECASE)
 _LEADS_TO_PLACE = re.compile(rf"\b(?:{_PLACE})\s+(?:[\w-]+\s+){{0,3}}$", re.IGNORECASE)
 _STANDS_ALONE = re.compile(r"\s*(?:$|[,.;)]|side\b|and\b|with\b)", re.IGNORECASE)
 _ASIDE = re.compile(r"\([^()]*\)")
 _HOLDS = re.compile(rf"\b(?:{_VERB})\b", re.IGNORECASE)
-_MOST_WORDS_BEFORE = 6
+_ADJECTIVE = re.compile(r"(?:ed|ous|ic|ent)$", re.IGNORECASE)
+# These lie on no side, whatever place their sentence goes on to name.
+_UNSIDED = {
+    "cardiomegaly",
+    "hepatomegaly",
+    "splenomegaly",
+    "ascites",
+    "pericardial effusion",
+    "hiatal hernia",
+}
+_MOST_WORDS_BEFORE = 7
 _MOST_WORDS_AFTER = 14
 
 
@@ -53,11 +66,10 @@ def _side(
     if mention.category == "modality":
         return None
     own = next((word for word in words if word.start() < mention.end and mention.start < word.end()), None)
-    # "LV" says its side only in its concept's name.
-    if own := own or _SIDE.match(mention.name):
+    if own:
         return _named(own)
     before = next((word for word in reversed(words) if word.end() <= mention.start), None)
-    if before and _qualifies(sentence, before, mention):
+    if before and _qualifies(sentence, before, mention, mentions):
         return _named(before)
     after = [word for word in words if word.start() >= mention.end]
     if after and _locates(sentence, after[0], mention, mentions):
@@ -74,21 +86,26 @@ def _named(word: re.Match[str]) -> Side | None:
     return named.get(word.lastgroup)
 
 
-def _qualifies(sentence: str, word: re.Match[str], mention: Mention) -> bool:
+def _qualifies(sentence: str, word: re.Match[str], mention: Mention, mentions: Sequence[Mention]) -> bool:
     """As in "left basal atelectasis"."""
-    gap = _PAIRED_PLACES.sub(r"\1", sentence[word.end() : mention.start])
+    gap = sentence[word.end() : mention.start]
+    for term in (sentence[each.start : each.end] for each in mentions if each.end <= mention.start):
+        gap = gap.replace(term, term.replace(" ", "_"))  # The "of" in "neck of femur" ends no phrase.
+    gap = _PAIRED_PLACES.sub(r"\1", gap)
     return len(gap.split()) <= _MOST_WORDS_BEFORE and not _ENDS_PHRASE.search(gap)
 
 
 def _locates(sentence: str, word: re.Match[str], mention: Mention, mentions: Sequence[Mention]) -> bool:
-    """As in "nodule in the left lung", "effusions bilaterally" and "kidney (left)"."""
+    """As in "nodule in the left lung", "effusions bilaterally", "dilated left ureter" and "kidney (left)"."""
     gap = _ASIDE.sub(" ", sentence[mention.end : word.start()])
     alone = _STANDS_ALONE.match(sentence, word.end())
     if alone and not gap.strip(" ,("):
         return True
+    if not gap.strip() and _ADJECTIVE.search(sentence, mention.start, mention.end):
+        return mention.name not in _UNSIDED
     if mention.category == "anatomy":
         return bool(alone and re.fullmatch(r"\s*on\s+(?:the\s+)?", gap, re.IGNORECASE))
-    # "Atelectasis and scarring in the left base" lie there together; "cardiomegaly" lies on no side.
+    # "Atelectasis and scarring in the left base" lie there together.
     if mention.name not in _UNSIDED and (listed := _listed_with(sentence, mention, mentions, word.start())):
         return _locates(sentence, word, listed, mentions)
     if _ENDS_CLAUSE.search(gap) or len(gap.split()) > _MOST_WORDS_AFTER or mention.name in _UNSIDED:
@@ -96,16 +113,6 @@ def _locates(sentence: str, word: re.Match[str], mention: Mention, mentions: Seq
     if "," in gap and any(_is_placed(each) and mention.end <= each.start < word.start() for each in mentions):
         return False
     return bool(_LEADS_TO_PLACE.search(gap)) or word[0].lower() == "bilaterally"
-
-
-_UNSIDED = {
-    "cardiomegaly",
-    "hepatomegaly",
-    "splenomegaly",
-    "ascites",
-    "pericardial effusion",
-    "hiatal hernia",
-}
 
 
 def _listed_with(sentence: str, mention: Mention, mentions: Sequence[Mention], limit: int) -> Mention | None:

@@ -11,6 +11,7 @@ from typing import cast, get_args
 
 from radscribe.concepts.mention import Category
 from radscribe.errors import RadscribeError
+from radscribe.tables import read_table
 
 _BRITISH = {
     "edema": "oedema",
@@ -58,14 +59,12 @@ def built_in_lexicon() -> tuple[Concept, ...]:
 
 def read_cui_table(path: Path) -> tuple[Concept, ...]:
     """Read rows of CUI and name. A CUI that the built-in lexicon knows gains its synonyms and category."""
-    from radscribe.tables import read_table
-
-    table = read_table(path, ["cui", "name"], ["category"], {"cui": ["CUI"], "name": ["Canonical name"]})
+    table = read_table(path, ["cui", "name"], ["category"], {"name": ["Canonical name"]})
     names: dict[str, list[str]] = {}
     known = {concept.cui: concept for concept in built_in_lexicon()}
     categories = {cui: concept.category for cui, concept in known.items()}
     for number, row in table.to_dict("index").items():
-        cui, name, category = (row.get(column, "").strip() for column in ("cui", "name", "category"))
+        cui, name, category = (row.get(column, "") for column in ("cui", "name", "category"))
         if not cui or not name:
             raise RadscribeError(f"{path}, row {number}: the CUI or the name is empty. Fill in both.")
         if category and category.lower() not in get_args(Category):
@@ -78,6 +77,11 @@ def read_cui_table(path: Path) -> tuple[Concept, ...]:
             categories[cui] = category.lower()
     if not names:
         raise RadscribeError(f"{path} has no rows. Give one row of CUI and name for each concept.")
+    if not any(re.search("[A-Za-z]", name) for given in names.values() for name in given):
+        raise RadscribeError(
+            f"{path}: no name is in Latin letters, the only ones that a table can match. "
+            "For another script, give a MedCAT model pack."
+        )
     concepts = [
         Concept(cui, given[0], categories.get(cui, "other"), tuple(map(_as_written, given)))
         for cui, given in names.items()
@@ -87,6 +91,7 @@ def read_cui_table(path: Path) -> tuple[Concept, ...]:
 
 def _as_written(name: str) -> str:
     term = _UMLS_WRAPPING.sub("", name) or name
+    term = " ".join(reversed(term.split(", ", 1)))  # "Intestines, Small"
     # Some sources print every name in capitals; only a short one is an abbreviation.
     return term if term.isupper() and len(term) <= 4 else term.lower()
 

@@ -1,10 +1,14 @@
 """Finding concepts' terms in a text, with MedCAT."""
 
+import logging
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from radscribe.concepts.lexicon import Concept, built_in_lexicon
 from radscribe.concepts.mention import Category, Mention
@@ -17,6 +21,8 @@ os.environ.setdefault("MEDCAT_DISABLE_VERSION_CHECK", "true")
 _PASSAGE = re.compile(r".{1,1000}$|.{1,1000}[.;\n]\s|.{1,1000}\s|.{1,1000}", re.DOTALL)
 # MedCAT skips punctuation inside a term, and would read "pleural, effusion" as one.
 _BREAK = re.compile(r"[,;:()\[\]!?]|\.\s|\n\s*\n")
+# MedCAT's regex tokenizer takes a word's accented first letter for punctuation. Offsets do not move.
+_UNACCENTED = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x250)}
 # UMLS semantic types, as a model pack records them.
 _TYPES: dict[Category, set[str]] = {
     "finding": {"T019", "T020", "T033", "T037", "T046", "T047", "T184", "T190", "T191"},
@@ -31,16 +37,20 @@ class Matcher:
     def __init__(self, cat: Any, concepts: Mapping[str, Concept]) -> None:
         self._cat = cat
         self._concepts = dict(concepts)
+        # A model pack brings its own names and tokenizer, so it reads the text as it is.
+        self._folding = _UNACCENTED if concepts else {}
 
     @classmethod
     def from_concepts(cls, concepts: Sequence[Concept]) -> "Matcher":
-        import pandas as pd
         from medcat.cat import CAT
         from medcat.config import Config
         from medcat.model_creation.cdb_maker import CDBMaker
         from medcat.vocab import Vocab
 
         config = Config()
+        config.general.log_level = logging.WARNING
+        # The regex tokenizer discards corrected spellings, and looking for them takes half of the time.
+        config.general.spell_check = False
         config.components.ner.min_name_len = 2
         config.components.ner.upper_case_limit_len = 2
         config.components.ner.check_upper_case_names = True
@@ -48,7 +58,11 @@ class Matcher:
         config.preprocessing.keep_punct = set(".:,;()")
         # MedCAT puts ids in capitals, so it is given positions instead.
         by_position = {str(position): concept for position, concept in enumerate(concepts)}
-        rows = [(key, term) for key, concept in by_position.items() for term in concept.terms]
+        rows = [
+            (key, term.translate(_UNACCENTED))
+            for key, concept in by_position.items()
+            for term in concept.terms
+        ]
         database = CDBMaker(config).prepare_csvs([pd.DataFrame(rows, columns=["cui", "name"])])
         return cls(CAT(cdb=database, vocab=Vocab(), config=config), by_position)
 
@@ -62,7 +76,7 @@ class Matcher:
             # Unpickling and MedCAT's plug-ins raise errors of every kind.
             raise RadscribeError(
                 f"{folder}: MedCAT cannot load this model pack ({type(error).__name__}: {error}). "
-                "Give a pack saved by MedCAT 2, without MetaCAT or RelCAT add-ons."
+                "Give a pack without MetaCAT or RelCAT add-ons. If it uses spaCy, install that."
             ) from error
 
     def find(self, text: str) -> list[Mention]:
@@ -77,7 +91,7 @@ class Matcher:
         return sorted(found, key=lambda mention: mention.start)
 
     def _longest(self, passage: str) -> Iterator[tuple[int, int, str]]:
-        document = self._cat(passage)
+        document = self._cat(passage.translate(self._folding))
         spans = [(e.base.start_char_index, e.base.end_char_index, e.cui) for e in document.linked_ents]
         covered: set[int] = set()
         # Of two terms as long as each other the later wins, since English puts the head noun last.

@@ -1,6 +1,6 @@
 """The concept pack: a folder that holds what a corpus was annotated with.
 
-`pack.json` lists the concepts as plain data. For a MedCAT model pack it lists none, and the pack lies beside it.
+`pack.json` lists the concepts as plain data. A MedCAT model pack lies beside it instead, unpacked.
 """
 
 import shutil
@@ -20,7 +20,7 @@ _RECORD = "pack.json"
 
 
 def build_pack(source: Path | None, cache: Path) -> Path:
-    """Make a concept pack in `cache` from a CUI table, a MedCAT model pack or, with no source, the lexicon."""
+    """Make a concept pack in `cache` from a CUI table, a MedCAT model pack or, by default, the lexicon."""
     if source is None:
         return _store_concepts(built_in_lexicon(), cache)
     source = source.expanduser()

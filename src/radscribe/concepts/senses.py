@@ -25,38 +25,66 @@ _SAID_OF = {
     **{("local:collapse", lung): "C0004144" for lung in _LUNGS},
     **{("C0013604", lung): "local:pulmonary-edema" for lung in _LUNGS},
 }
-_GENERAL = {general for general, _ in _SAID_OF}
 _LINK = re.compile(
     r"(?:[\s-]+(?:\w+ly|is|are|was|were|has|been|appears?|remains?|again|still|now|not|of|in|within|the|size|to"
     r"|mild|moderate|borderline|stable|unchanged|persistent|at|least|somewhat|left|right|both|x{4}))*[\s-]+",
     re.IGNORECASE,
 )
-# In a text about the chest alone, a bare "effusion" is a pleural one.
+_SHARED_NOUN = re.compile(r"\s*(?:and/or|and|or|/)\s*", re.IGNORECASE)
+_EFFUSION_OF = {"local:pleura": _PLEURAL_EFFUSION, "local:pericardium": _PERICARDIAL_EFFUSION}
+
 _CHEST = {*_LUNGS, "C0817096", "C0032326", "C0004144", "local:consolidation", "local:costophrenic-angle"}
 _CHEST |= {_PLEURAL_EFFUSION, "local:pleura", "local:pulmonary-edema", "local:pneumonia", "C2733397"}
-_OTHER_CAVITIES = {*_JOINTS, "local:pericardium", _PERICARDIAL_EFFUSION, "C0000726", "local:peritoneum"}
+_CHEST |= {"local:emphysema", "local:airspace-disease", "local:hyperinflation", "local:lung-base"}
+_HEAD = {"C0006104", "C0037303", "local:cerebral-ventricle", "local:hydrocephalus", "local:white-matter"}
+_ELSEWHERE = {*_JOINTS, *_HEAD, "C0000726", "local:peritoneum"}
+# word -> (its concept, in a text that mentions one of these, and none of these)
+_ON_ITS_OWN = {
+    "effusion": (_PLEURAL_EFFUSION, _CHEST, {*_ELSEWHERE, "local:pericardium"}),
+    "edema": ("local:pulmonary-edema", _CHEST, {*_ELSEWHERE, "C0225317", "local:chest-wall"}),
+    "ventricular": ("local:cerebral-ventricle", _HEAD, {_HEART}),
+}
 
 
 def narrow_senses(text: str, mentions: Sequence[Mention], concepts: Mapping[str, Concept]) -> list[Mention]:
-    """Give general words the particular concept that their neighbours imply, where `concepts` has it."""
-    narrowed = list(mentions)
+    """Give general words the particular concept that their company implies, where `concepts` has it."""
     mentioned = {mention.cui for mention in mentions}
+    narrowed = []
     for at, mention in enumerate(mentions):
-        if mention.cui not in _GENERAL:
-            continue
-        cui = _said_of(text, mention, mentions[at + 1 : at + 2]) or _said_of(
-            text, mention, mentions[at - 1 : at]
+        before, after = mentions[at - 1 : at], mentions[at + 1 : at + 2]
+        cui = (
+            _said_of(text, mention, [*before, *after])
+            or _sharing_its_noun(text, mention, after)
+            or _on_its_own(text, mention, before, mentioned)
         )
-        bare_effusion = text[mention.start : mention.end].lower().startswith("effusion")
-        if not cui and bare_effusion and mentioned & _CHEST and not mentioned & _OTHER_CAVITIES:
-            cui = _PLEURAL_EFFUSION
         if concept := concepts.get(cui or ""):
-            narrowed[at] = replace(mention, cui=concept.cui, name=concept.name, category=concept.category)
+            mention = replace(mention, cui=concept.cui, name=concept.name, category=concept.category)
+        narrowed.append(mention)
     return narrowed
 
 
 def _said_of(text: str, mention: Mention, neighbours: Sequence[Mention]) -> str | None:
     for organ in neighbours:
-        if _LINK.fullmatch(text, min(mention.end, organ.end), max(mention.start, organ.start)):
-            return _SAID_OF.get((mention.cui, organ.cui))
+        cui = _SAID_OF.get((mention.cui, organ.cui))
+        if cui and _LINK.fullmatch(text, min(mention.end, organ.end), max(mention.start, organ.start)):
+            return cui
     return None
+
+
+def _sharing_its_noun(text: str, mention: Mention, after: Sequence[Mention]) -> str | None:
+    """As "pleural" in "pleural and pericardial effusions"."""
+    for other in after:
+        if other.cui in _EFFUSION_OF.values() and _SHARED_NOUN.fullmatch(text, mention.end, other.start):
+            return _EFFUSION_OF.get(mention.cui)
+    return None
+
+
+def _on_its_own(text: str, mention: Mention, before: Sequence[Mention], mentioned: set[str]) -> str | None:
+    word = text[mention.start : mention.end].lower().removeprefix("o").removesuffix("s")
+    qualified = any(
+        other.category == "anatomy" and text[other.end : mention.start] == " " for other in before
+    )
+    if word not in _ON_ITS_OWN or qualified:
+        return None
+    cui, setting, other_settings = _ON_ITS_OWN[word]
+    return cui if mentioned & setting and not mentioned & other_settings else None

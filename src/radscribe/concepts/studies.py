@@ -30,8 +30,9 @@ def find_mentions(studies: pd.DataFrame, annotator: Annotator) -> pd.DataFrame:
     if matched < _LEAST_MATCHED_SHARE * len(studies):
         mentions.attrs["warnings"].append(
             f"Only {matched} of {len(studies)} texts name a finding, body part or device that the annotator "
-            "knows. Its built-in lexicon and its negation rules are English, so concepts, findings_f1 and the "
-            "faithfulness check will mean little here. Set concepts.pack to a table of this corpus's own terms."
+            "knows. Its built-in lexicon and its negation rules are English, so concepts, findings_f1 and "
+            "the faithfulness check will mean little here. For concepts, set concepts.pack to a table of "
+            "this corpus's own terms."
         )
     return mentions
 
