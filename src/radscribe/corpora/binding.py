@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 from radscribe.corpora.corpus import Source
+from radscribe.corpora.phantoms import PHANTOM_VERSION, write_phantom_corpus
 from radscribe.corpora.settings import CorpusSettings
 from radscribe.errors import RadscribeError
 from radscribe.fingerprint import fingerprint
@@ -38,7 +39,8 @@ def locate(settings: CorpusSettings, raw_folder: Path, cache: Path) -> Source:
             raise RadscribeError(
                 f"The corpus name '{settings.name}' already stands for "
                 f"{'the synthetic demo' if bound == demo else bound}, not {folder}. Add corpus.name=NAME to "
-                f"--params to keep both. If the folder has moved, or is to replace the other, delete {record}."
+                "--params to keep both. If the folder has moved, or is to replace the other, delete "
+                f"{record}."
             )
     elif bound and bound != demo:
         if not bound.is_dir():
@@ -47,12 +49,14 @@ def locate(settings: CorpusSettings, raw_folder: Path, cache: Path) -> Source:
                 f"delete {record} and pass --params corpus.path=DIR."
             )
         folder = bound
+        logger.info("The corpus '%s' is read from %s, as before.", settings.name, bound)
     elif settings.demo_studies:
         folder = demo
         _draw_demo(demo, settings.demo_studies, settings.seed)
     else:
         raise RadscribeError(
-            f"No folder is known for the corpus '{settings.name}'. Add --params corpus.path=DIR to the command."
+            f"No folder is known for the corpus '{settings.name}'. Add --params corpus.path=DIR to the "
+            "command."
         )
     return Source(folder, settings, cache, salt_file=raw_folder.parent / ".salt")
 
@@ -85,12 +89,7 @@ def _existing_folder(written: str) -> Path:
 
 
 def _draw_demo(folder: Path, studies: int, seed: int) -> None:
-    from radscribe.corpora.phantoms import write_phantom_corpus
-
-    generator = [
-        path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("phantom*.py"))
-    ]
-    wanted = fingerprint(studies, seed, generator)
+    wanted = fingerprint(PHANTOM_VERSION, studies, seed)
     stamp = folder / _DEMO_STAMP
     if stamp.exists():
         if stamp.read_text() == wanted:

@@ -16,7 +16,8 @@ _NO_CONCEPT = {"NAN", "NA", "N/A", "#N/A", "NONE", "NULL", "-"}
 def parse_split(cell: str, place: str, corpus: Corpus) -> str | None:
     if cell and cell.lower() not in _SPLIT_NAMES:
         corpus.problems.append(
-            f"{place}: '{cell[:40]}' is not a split. Write train, validation or test, or leave the cell empty."
+            f"{place}: '{cell[:40]}' is not a split. Write train, validation or test, or leave the cell "
+            "empty."
         )
     return _SPLIT_NAMES.get(cell.lower())
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from radscribe.corpora.corpus import relative_name
 from radscribe.errors import RadscribeError
+from radscribe.imaging.formats import IMAGE_SUFFIXES
 
-_IMAGE_SUFFIXES = re.compile(r"(\.(png|jpe?g|tiff?|bmp|webp|dcm|dicom))+$", re.IGNORECASE)
+_IMAGE_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, IMAGE_SUFFIXES))})+$", re.IGNORECASE)
 _TABLE_DEPTH = 2
 
 

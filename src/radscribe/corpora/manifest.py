@@ -77,7 +77,7 @@ def _add_view(study: Study, view: Study, corpus: Corpus) -> None:
 
 
 def _name_after_images(unnamed: dict[str, Study], studies: list[Study]) -> None:
-    """A study without an id takes its image's stem, as `radscribe caption` does, or its path if that is taken."""
+    """A study without an id takes its image's stem, as in `radscribe caption`, or else its path."""
     stems = {image: image_stem(image.rpartition("/")[2]) for image in unnamed}
     uses = Counter([*stems.values(), *(study.id for study in studies)])
     for image, study in unnamed.items():

@@ -16,7 +16,7 @@ _MANY_LONG_TEXTS = 0.05
 
 def read_corpus(source: Source, find_cuis: FindCuis) -> Corpus:
     """Read, split and filter. What is wrong with single studies is gathered in `problems`, not raised."""
-    layout = recognise(source.folder, source.settings.layout)
+    layout = recognise(source.folder, source.settings)
     corpus = LAYOUTS[layout].read(source)
     corpus.facts["layout"] = layout
     _drop_repeats(corpus)
@@ -62,8 +62,8 @@ def _limit_views(corpus: Corpus) -> None:
         del study.images[MAX_VIEWS:]
     if crowded:
         corpus.warnings.append(
-            f"{len(crowded):,} studies have more than {MAX_VIEWS} views ({some_of([study.id for study in crowded])}). "
-            f"The first {MAX_VIEWS} of each are used."
+            f"{len(crowded):,} studies have more than {MAX_VIEWS} views "
+            f"({some_of([study.id for study in crowded])}). The first {MAX_VIEWS} of each are used."
         )
 
 
@@ -72,7 +72,7 @@ def _warn_of_long_texts(corpus: Corpus) -> None:
     long = sum(len(re.findall(r"\w+|\S", study.text)) > TOKEN_LIMIT for study in corpus.studies)
     if long > _MANY_LONG_TEXTS * len(corpus.studies):
         corpus.warnings.append(
-            f"{long:,} of {len(corpus.studies):,} texts are longer than {TOKEN_LIMIT} tokens, the papers' limit. "
-            "Models learn only the start of a text that passes their limit, but are scored against all of it. "
-            "Use one section of the report, or raise the experiment's limit."
+            f"{long:,} of {len(corpus.studies):,} texts are longer than {TOKEN_LIMIT} tokens, the papers' "
+            "limit. Models learn only the start of a text that passes their limit, but are scored against "
+            "all of it. Use one section of the report, or raise the experiment's limit."
         )

@@ -28,8 +28,14 @@ def find_roco(folder: Path) -> list[Path]:
     return find_files(folder, _captions(_ANY_SPLIT))
 
 
+def is_imageclef(captions: Path) -> bool:
+    """Since 2024 the contest names its files as ROCOv2 does, and only the ids tell them apart."""
+    with captions.open("rb") as file:
+        return "imageclef" in captions.name.lower() or b"ImageCLEF" in file.read(1000)
+
+
 def read_roco(source: Source) -> Corpus:
-    corpus = Corpus(facts=concept_names(source.folder))
+    corpus = Corpus(facts=concept_names(source.folder), held_out_splits_share_groups=True)
     articles = articles_by_id(source.folder)
     on_disk = index_images(source.folder)
     for split, pattern in _SPLITS.items():

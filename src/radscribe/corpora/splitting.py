@@ -57,16 +57,24 @@ def check_groups(corpus: Corpus, settings: CorpusSettings) -> None:
         if study.group:
             places[study.group].setdefault(study.split, study.place)
     shared = {group: splits for group, splits in places.items() if len(splits) > 1}
-    if settings.on_shared_group == "stop":
-        corpus.problems += [
-            f"The group '{group}' lies in {' and '.join(f'{split} ({place})' for split, place in splits.items())}. "
-            "Move it to one split, or set corpus.split=random. To keep a published split as it is, "
-            "set corpus.on_shared_group=warn."
-            for group, splits in shared.items()
-        ]
-    elif shared:
+    tolerated = [
+        group
+        for group, splits in shared.items()
+        if settings.on_shared_group == "warn"
+        or (corpus.held_out_splits_share_groups and "train" not in splits)
+    ]
+    for group in sorted(shared.keys() - tolerated):
+        where = " and ".join(f"{split} ({place})" for split, place in shared[group].items())
+        corpus.problems.append(
+            f"The group '{group}' lies in {where}. Move it to one split, or set corpus.split=random. "
+            "To keep a published split as it is, set corpus.on_shared_group=warn."
+        )
+    if tolerated:
+        trained_on = any("train" in shared[group] for group in tolerated)
         corpus.warnings.append(
-            f"{len(shared):,} groups lie in more than one split ({some_of(list(shared))}), which flatters scores."
+            f"{len(tolerated):,} groups ({some_of(tolerated)}) lie in "
+            f"{'more than one split' if trained_on else 'both validation and test, though not in training'}, "
+            "which can flatter scores. corpus.split=random keeps each in one split."
         )
 
     ungrouped = sum(study.group is None for study in corpus.studies)
