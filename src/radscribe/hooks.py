@@ -1,5 +1,82 @@
-"""Checks made before any node runs."""
+"""Kedro hooks: telling the registry what was asked for, one run per corpus, and checks before any node."""
+
+from typing import Any
+
+from filelock import ReadWriteLock, Timeout
+from kedro.framework.hooks import hook_impl
+from kedro.framework.project import pipelines
+
+from radscribe.errors import RadscribeError
+from radscribe.pipelines.run import Run
 
 
 class ProjectHooks:
-    pass
+    """Imports the pipelines late, because Kedro loads this module for every command."""
+
+    def __init__(self) -> None:
+        self.run: Run | None = None
+        self._lock: ReadWriteLock | None = None
+
+    @hook_impl
+    def after_context_created(self, context: Any) -> None:
+        # Not `context.params`, which builds the pipelines in order to validate against them.
+        loader = context.config_loader
+        self.run = Run(loader["parameters"], context.env, dict(loader.runtime_params or {}))
+        # Kedro would otherwise keep the nodes of the previous session in this process.
+        pipelines.configure("radscribe.pipeline_registry")
+
+    @hook_impl
+    def before_pipeline_run(self, pipeline: Any, catalog: Any) -> None:
+        from radscribe.experiments.suites import read_suite
+        from radscribe.pipeline_registry import DEFAULT_RUN
+        from radscribe.pipelines import checks
+
+        assert self.run is not None
+        used = {
+            name.split(":")[1].split(".")[0]
+            for each in pipelines.values()
+            for name in each.inputs()
+            if ":" in name
+        }
+        checks.check_parameters(self.run, used | {"suite", "suites", "experiments", "overrides"})
+        suite = read_suite(self.run.parameters)
+        self._take_lock(catalog, shared=all(node.name.startswith("tune_") for node in pipeline.nodes))
+        try:
+            checks.check_inputs_exist(
+                pipeline, catalog, {name: pipelines[name] for name in DEFAULT_RUN}, self.run
+            )
+            checks.check_results_current(pipeline, catalog, suite, self.run)
+            checks.check_resources(pipeline, catalog, suite, self.run)
+        except BaseException:
+            self._release_lock()
+            raise
+
+    @hook_impl
+    def after_pipeline_run(self) -> None:
+        self._release_lock()
+
+    @hook_impl
+    def on_pipeline_error(self) -> None:
+        self._release_lock()
+
+    def _take_lock(self, catalog: Any, shared: bool) -> None:
+        """The system holds the lock for the process, so a killed run leaves none behind."""
+        self._release_lock()
+        cache = catalog.load("cache")
+        lock = ReadWriteLock(cache / "run.lock", is_singleton=False)
+        try:
+            (lock.acquire_read if shared else lock.acquire_write)(timeout=1)
+        except Timeout:
+            lock.close()
+            raise RadscribeError(
+                f"Another run is using the corpus {cache.name}. Wait for it to end, or choose another corpus.name."
+            ) from None
+        self._lock = lock
+
+    def _release_lock(self) -> None:
+        if self._lock:
+            self._lock.close()
+            self._lock = None
+
+
+project_hooks = ProjectHooks()

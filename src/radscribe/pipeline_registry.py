@@ -1,18 +1,49 @@
-"""The project's pipelines."""
+"""The project's pipelines. Those that depend on the suite are built from the parameters."""
 
-import importlib
-import logging
+from pathlib import Path
 
+from kedro.framework.project import settings
 from kedro.pipeline import Pipeline
+from kedro.utils import find_kedro_project
+
+from radscribe.experiments.suites import read_suite
+from radscribe.hooks import project_hooks
+from radscribe.pipelines.concept_annotation import pipeline as concept_annotation
+from radscribe.pipelines.data_engineering import pipeline as data_engineering
+from radscribe.pipelines.evaluation import pipeline as evaluation
+from radscribe.pipelines.llm_cleaning import pipeline as llm_cleaning
+from radscribe.pipelines.modeling import pipeline as modeling
+from radscribe.pipelines.reporting import pipeline as reporting
+from radscribe.pipelines.run import Run
+
+DEFAULT_RUN = (
+    "data_engineering",
+    "concept_annotation",
+    "llm_cleaning",
+    "modeling",
+    "evaluation",
+    "reporting",
+)
 
 
 def register_pipelines() -> dict[str, Pipeline]:
-    pipelines = {}
-    for name in ("data_engineering", "concept_annotation", "llm_cleaning", "evaluation", "reporting"):
-        try:
-            pipelines[name] = importlib.import_module(
-                f"radscribe.pipelines.{name}.pipeline"
-            ).create_pipeline()
-        except Exception as error:
-            logging.getLogger(__name__).warning("Pipeline %s does not load: %s", name, error)
-    return {**pipelines, "__default__": sum(pipelines.values(), Pipeline([]))}
+    run = project_hooks.run or _run_without_session()
+    suite = read_suite(run.parameters)
+    pipelines = {
+        "data_engineering": data_engineering.create_pipeline(),
+        "concept_annotation": concept_annotation.create_pipeline(),
+        "llm_cleaning": llm_cleaning.create_pipeline(),
+        "modeling": modeling.create_pipeline(suite),
+        "evaluation": evaluation.create_pipeline(suite, run),
+        "reporting": reporting.create_pipeline(),
+    }
+    # For kedro-viz's menu. `overrides` are meant for the chosen suite, and may not fit the others.
+    plain = run.parameters | {"overrides": {}}
+    suites = {f"suite_{name}": modeling.create_pipeline(read_suite(plain, name)) for name in plain["suites"]}
+    return {"__default__": sum((pipelines[name] for name in DEFAULT_RUN), Pipeline([]))} | pipelines | suites
+
+
+def _run_without_session() -> Run:
+    """`kedro viz` and `kedro registry` ask for the pipelines without running the hooks."""
+    source = (find_kedro_project(Path.cwd()) or Path.cwd()) / settings.CONF_SOURCE
+    return Run(settings.CONFIG_LOADER_CLASS(str(source), **settings.CONFIG_LOADER_ARGS)["parameters"])

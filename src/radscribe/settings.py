@@ -2,12 +2,12 @@
 
 import warnings
 
-from radscribe.hooks import ProjectHooks
+from radscribe.hooks import project_hooks
 
 # Kedro registers its resolvers in a way that OmegaConf has deprecated.
 warnings.filterwarnings("ignore", message=".*register_new_resolver.*")
 
-HOOKS = (ProjectHooks(),)
+HOOKS = (project_hooks,)
 CONFIG_LOADER_ARGS = {
     "base_env": "base",
     "default_run_env": "local",

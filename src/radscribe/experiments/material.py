@@ -1,0 +1,95 @@
+"""What one experiment takes from the corpus's tables, and the fingerprints that follow from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from radscribe.errors import RadscribeError
+from radscribe.fingerprint import fingerprint
+from radscribe.imaging.store import ImageStore
+from radscribe.training.settings import Experiment
+
+# Raise this when a change to training should make every cached model be trained again.
+_TRAINING_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Material:
+    experiment: Experiment
+    studies: pd.DataFrame
+    cleaned_texts: pd.DataFrame
+    study_concepts: pd.DataFrame
+    concept_vocabulary: pd.DataFrame
+    store: ImageStore
+
+    def split(self, name: str) -> list[dict[str, Any]]:
+        """The studies of one split, with the text and concepts that the experiment uses."""
+        table = self._table[self._table["split"] == name]
+        if table.empty:
+            raise RadscribeError(f"The corpus has no {name} study. Add studies, or change corpus.split.")
+        return table[["id", "group", "text", "cuis"]].to_dict("records")
+
+    @property
+    def concepts(self) -> dict[str, str]:
+        if self.experiment.model.concepts.fusion == "none":
+            return {}
+        ordered = self.concept_vocabulary.sort_values("index")
+        return dict(zip(ordered["cui"], ordered["name"], strict=True))
+
+    def split_fingerprint(self, name: str) -> str:
+        return fingerprint([(study, self.store.view_digests(study["id"])) for study in self.split(name)])
+
+    @cached_property
+    def data_fingerprint(self) -> str:
+        """Of training and validation content alone, so that a change to the test split retrains nothing."""
+        splits = [self.split_fingerprint(name) for name in ("train", "validation")]
+        return fingerprint(splits, list(self.concepts.items()), self.store.settings.shape)
+
+    @cached_property
+    def weights_fingerprint(self) -> str:
+        folders = [_stamp(Path(name)) for name in checkpoints(self.experiment) if Path(name).is_dir()]
+        return fingerprint(
+            _TRAINING_VERSION, self.experiment.what_shapes_weights(), folders, self.data_fingerprint
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.weights_fingerprint, self.experiment.decoding.changes())
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        table = self.studies.sort_values("id")
+        ids, settings = table["id"], self.experiment.model.concepts
+        if not set(ids) <= self.store.rows.keys():
+            raise _outdated("images", "data_engineering")
+        if self.experiment.text == "cleaned":
+            cleaned = self.cleaned_texts.set_index("id").reindex(ids)
+            if list(cleaned["raw"]) != list(table["text"]):
+                raise _outdated("cleaned texts", "llm_cleaning")
+            table = table.assign(text=list(cleaned["text"]))
+        if settings.fusion == "none" and not settings.append:
+            return table.assign(cuis=[[] for _ in ids])
+        cuis = self.study_concepts.set_index("id")["cuis"].reindex(ids)
+        if cuis.isna().any():
+            raise _outdated("concepts", "concept_annotation")
+        return table.assign(cuis=[list(row) for row in cuis])
+
+
+def checkpoints(experiment: Experiment) -> list[str]:
+    model = experiment.model
+    parts = (model.encoder, model.decoder, model.vision_language, experiment.augmentation)
+    return [part.checkpoint for part in parts if part and part.checkpoint]
+
+
+def _stamp(folder: Path) -> list[tuple[str, int, int]]:
+    files = sorted(path for path in folder.iterdir() if path.is_file())
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+
+def _outdated(what: str, pipeline: str) -> RadscribeError:
+    return RadscribeError(
+        f"The stored {what} are of other studies. Run this command with `--pipelines {pipeline}` first."
+    )

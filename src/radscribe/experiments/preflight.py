@@ -1,0 +1,43 @@
+"""Finding out before the first training what would stop the last."""
+
+import gc
+import logging
+from pathlib import Path
+
+from radscribe.errors import RadscribeError
+from radscribe.experiments.material import checkpoints
+from radscribe.fingerprint import fingerprint
+from radscribe.imaging.settings import ImageSettings
+from radscribe.scoring.availability import unavailable
+from radscribe.scoring.settings import EvaluationSettings
+from radscribe.storage import write_json
+from radscribe.training.settings import Experiment
+
+logger = logging.getLogger(__name__)
+
+
+def check_trainable(
+    name: str, experiment: Experiment, images: ImageSettings, evaluation: EvaluationSettings, cache: Path
+) -> None:
+    """Build the model once, which loads every checkpoint. A model that has been built is not built again."""
+    for metric, remedy in unavailable(experiment.training.metrics, evaluation).items():
+        raise RadscribeError(
+            f"{name} chooses its epoch by {metric}, which cannot be computed: {remedy} "
+            "Or choose by another score: --params overrides.training.select_on=cider"
+        )
+    passed = cache / "checked" / fingerprint(experiment.model, experiment.augmentation, images.shape)
+    if passed.exists() and not any(Path(each).is_dir() for each in checkpoints(experiment)):
+        return
+    from radscribe.models.building import new_captioner
+
+    logger.info("Checking that %s can be built.", name)
+    try:
+        new_captioner(experiment.model, images, {"any": "concept"}, ["any text"], ["any group"])
+        if "mlm" in experiment.augmentation.text:
+            from radscribe.augmentation.texts import augment_texts
+
+            augment_texts(["The lungs are seen well."], ["mlm"], 1, 0, experiment.augmentation.checkpoint)
+    except RadscribeError as error:
+        raise RadscribeError(f"{name}: {error}") from error
+    gc.collect()
+    write_json(passed, name)

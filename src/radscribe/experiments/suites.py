@@ -1,0 +1,105 @@
+"""Reading experiments and suites from the parameters."""
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from radscribe.errors import RadscribeError
+from radscribe.training.settings import Experiment
+
+_NOT_INHERITED = ("description", "compare_with", "paper_rows", "seeds")
+_MAX_SEEDS = 100
+_EXPERIMENT = TypeAdapter(Experiment)
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    experiments: dict[str, Experiment]
+
+
+def read_suite(parameters: Mapping[str, Any], name: str | None = None) -> Suite:
+    """The suite or single experiment called `name`, by default the one that the parameters choose."""
+    name = str(parameters["suite"]) if name is None else name
+    entries, suites = parameters["experiments"], parameters["suites"]
+    if name not in suites and name not in entries:
+        raise RadscribeError(
+            f"There is no suite or experiment called {name}.{_nearest(name, [*suites, *entries])} "
+            f"The suites are {', '.join(suites)}."
+        )
+    experiments: dict[str, Experiment] = {}
+    for member in suites.get(name, [name]):
+        experiments |= _with_seeds(
+            member, merge(_inherit(member, entries), parameters.get("overrides") or {})
+        )
+    if not experiments:
+        raise RadscribeError(f"suites.{name} is empty. List at least one experiment.")
+    return Suite(name, experiments)
+
+
+def with_values(experiment: Experiment, values: Mapping[str, Any]) -> Experiment:
+    """The experiment with some settings replaced, each named by its path, as in `training.batch_size`."""
+    entry = dataclasses.asdict(experiment)
+    for path, value in values.items():
+        for key in reversed(path.split(".")):
+            value = {key: value}
+        entry = merge(entry, value)
+    return _validate(experiment.family or "", entry)
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_nest = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = merge(base[key], value) if both_nest else value
+    return merged
+
+
+def _inherit(name: str, entries: Mapping[str, Any], heirs: tuple[str, ...] = ()) -> dict[str, Any]:
+    if name in heirs:
+        raise RadscribeError(f"experiments.{name} extends itself, by way of {', '.join(heirs)}.")
+    if not isinstance(entries.get(name), Mapping):
+        raise RadscribeError(f"There is no experiment called {name}.{_nearest(name, entries)}")
+    entry = dict(entries[name])
+    parent = entry.pop("extends", None)
+    inherited = _inherit(parent, entries, (*heirs, name)) if parent else {}
+    return merge({key: value for key, value in inherited.items() if key not in _NOT_INHERITED}, entry)
+
+
+def _with_seeds(name: str, entry: dict[str, Any]) -> dict[str, Experiment]:
+    if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in ("constant", "nearest_image", "records"):
+        raise RadscribeError(
+            f"{name!r} cannot name an experiment. Use letters, digits and underscores, and no baseline's name."
+        )
+    seeds = entry.pop("seeds", 1)
+    if not isinstance(seeds, int) or not 1 <= seeds <= _MAX_SEEDS:
+        raise RadscribeError(
+            f"experiments.{name}.seeds is how many seeds to run: 1 to {_MAX_SEEDS}, not {seeds}."
+        )
+    first = _validate(name, entry | {"family": name})
+    return {name: first} | {
+        f"{name}_seed{seed}": dataclasses.replace(first, seed=seed, paper_rows=[], compare_with=None)
+        for seed in range(first.seed + 1, first.seed + seeds)
+    }
+
+
+def _validate(name: str, entry: dict[str, Any]) -> Experiment:
+    try:
+        return _EXPERIMENT.validate_python(entry)
+    except ValidationError as error:
+        problems = (
+            f"experiments.{'.'.join(map(str, (name, *each['loc'])))}: "
+            + ("there is no such setting" if each["type"].startswith("unexpected") else each["msg"])
+            for each in error.errors()
+        )
+        raise RadscribeError("\n".join(problems).replace("Value error, ", "")) from None
+
+
+def _nearest(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(str(name), list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""

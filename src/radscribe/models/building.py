@@ -1,0 +1,40 @@
+"""Choosing the kind of captioner: the only place that branches on it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from radscribe.imaging.settings import ImageSettings
+from radscribe.models.captioner import Captioner
+from radscribe.models.composed import ComposedCaptioner
+from radscribe.models.settings import ModelSettings
+from radscribe.models.tokens import learn_tokenizer, load_tokenizer
+
+
+def new_captioner(
+    settings: ModelSettings,
+    images: ImageSettings,
+    concepts: dict[str, str],
+    texts: Sequence[str],
+    groups: Sequence[str],
+) -> Captioner:
+    """An untrained captioner. A decoder without a checkpoint learns its vocabulary from `texts`."""
+    if settings.vision_language:
+        from radscribe.models.vision_language import VisionLanguageCaptioner
+
+        return VisionLanguageCaptioner(settings, images, concepts)
+    if settings.decoder.checkpoint:
+        tokenizer = load_tokenizer(settings.decoder.checkpoint)
+    else:
+        tokenizer = learn_tokenizer(texts, groups, settings.decoder.vocabulary_size)
+    return ComposedCaptioner(settings, images, concepts, tokenizer)
+
+
+def stored_captioner(
+    folder: Path, settings: ModelSettings, images: ImageSettings, concepts: dict[str, str]
+) -> Captioner:
+    """The captioner whose `save_weights` wrote `folder`."""
+    if settings.vision_language:
+        from radscribe.models.vision_language import VisionLanguageCaptioner
+
+        return VisionLanguageCaptioner.load(folder, settings, images, concepts)
+    return ComposedCaptioner.load(folder, settings, images, concepts)

@@ -1,0 +1,64 @@
+"""The few methods that every architecture offers to training, evaluation and the command line."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from radscribe.imaging.settings import ImageSettings
+from radscribe.models.concepts import ConceptFusion
+from radscribe.models.encoder import Encoder
+from radscribe.models.inputs import Batch, Images
+from radscribe.models.settings import DecodingSettings, ModelSettings
+from radscribe.models.tokens import TextCodec
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    concepts: dict[str, float] | None = None  # CUI to probability, where the model predicts concepts
+
+
+class Output(NamedTuple):
+    logits: Tensor  # (tokens, vocabulary): one row for each true entry of `batch.is_token`, in order
+    extra_loss: Tensor  # the weighted concept and contrastive losses, summed over studies
+
+
+class Captioner(nn.Module, ABC):
+    codec: TextCodec
+    encoder: Encoder | None  # None where the image cannot be encoded apart, so features are not cached
+    fusion: ConceptFusion | None
+
+    def __init__(self, settings: ModelSettings, images: ImageSettings, concepts: dict[str, str]) -> None:
+        """`concepts` maps each CUI to its name, in the order of the vocabulary's indices from 1."""
+        super().__init__()
+        self.settings = settings
+        self.images = images
+        self.concepts = concepts
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Output:
+        """Predict each token of the references from the image and the tokens before it."""
+
+    @abstractmethod
+    def generate(self, images: Images, decoding: DecodingSettings) -> list[Caption]:
+        """Write one caption per study, without gradients. The caller has set evaluation mode."""
+
+    @abstractmethod
+    def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """One vector per study for its image, and one of the same width for its text."""
+
+    @abstractmethod
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        """What rests during the frozen epochs, while the new parts catch up."""
+
+    @abstractmethod
+    def save_weights(self, folder: Path) -> None:
+        """Write weights and tokenizer, so that they load with no network and no pickle."""

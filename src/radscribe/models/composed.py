@@ -1,0 +1,182 @@
+"""The captioner that joins an encoder, optional concept fusion and a decoder."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from radscribe.errors import RadscribeError
+from radscribe.imaging.settings import ImageSettings
+from radscribe.models.captioner import Caption, Captioner, Output
+from radscribe.models.concepts import ConceptFusion
+from radscribe.models.decoder import Decoder, Memory
+from radscribe.models.encoder import Encoder
+from radscribe.models.inputs import Batch, Images
+from radscribe.models.recurrent_decoder import RecurrentDecoder
+from radscribe.models.search import Search
+from radscribe.models.settings import DecodingSettings, ModelSettings
+from radscribe.models.tokens import TextCodec, load_tokenizer
+from radscribe.models.transformer_decoder import TransformerDecoder
+
+_OWN_WEIGHTS = "weights.safetensors"
+_CONTRASTIVE_TEMPERATURE = 0.07
+
+
+class ComposedCaptioner(Captioner):
+    encoder: Encoder
+
+    def __init__(
+        self, settings: ModelSettings, images: ImageSettings, concepts: dict[str, str], tokenizer: Any
+    ) -> None:
+        super().__init__(settings, images, concepts)
+        self.codec = TextCodec(tokenizer, settings.max_tokens)
+        self.encoder = Encoder(settings.encoder, images)
+        self.decoder: Decoder = (
+            TransformerDecoder(settings.decoder, self.codec)
+            if settings.decoder.kind == "transformer"
+            else RecurrentDecoder(settings, self.codec)
+        )
+        self.fusion = None
+        if settings.concepts.fusion != "none":
+            if not concepts:
+                raise RadscribeError(
+                    "No concept is frequent enough in the training texts to be learnt. "
+                    "Lower concepts.min_frequency, or choose an experiment without concept fusion."
+                )
+            self.fusion = ConceptFusion(settings.concepts, len(concepts), self.encoder.width)
+        self.projector = nn.Sequential(
+            nn.Dropout(settings.dropout),
+            nn.Linear(self.encoder.width, self.decoder.width),
+            nn.LayerNorm(self.decoder.width),
+        )
+        self.encoder.requires_grad_(not settings.encoder.frozen)
+        for weights in self.decoder.pretrained_parameters():
+            weights.requires_grad_(not settings.decoder.frozen)
+
+    def forward(self, batch: Batch) -> Output:
+        seen = self.see(batch.images)
+        extra, concepts = seen.states.new_zeros((), dtype=torch.float32), None
+        if self.fusion:
+            logits = self.fusion.head(seen.summary)
+            extra = extra + self.fusion.loss(logits, batch.concepts)
+            if self.settings.oracle == "concepts":
+                concepts = batch.concepts
+            elif self.training:
+                concepts = self.fusion.for_training(logits, batch.concepts)
+            else:
+                concepts = self.fusion.choose(logits)
+        memory = self.remember(seen, concepts)
+        hidden, text = self._read(batch, memory)
+        if self.settings.contrastive_weight:
+            extra = extra + self.settings.contrastive_weight * _contrastive_loss(memory.summary, text)
+        return Output(self.decoder.logits(hidden[batch.is_token]), extra)
+
+    @torch.no_grad()
+    def generate(self, images: Images, decoding: DecodingSettings) -> list[Caption]:
+        memory, concepts = self.recall(images)
+        texts = self.write(memory, images, decoding)
+        return [Caption(text, found) for text, found in zip(texts, concepts, strict=True)]
+
+    def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        memory, _ = self.recall(batch.images)
+        return memory.summary, self._read(batch, memory)[1]
+
+    def see(self, images: Images) -> Memory:
+        """The encoder's tokens, each study's views end to end."""
+        features = self.encoder(images.pixels) if images.features is None else images.features
+        views = pad_sequence(list(features.split(images.counts)), batch_first=True)
+        counts = torch.tensor(images.counts, device=views.device)[:, None]
+        is_view = torch.arange(views.shape[1], device=views.device) < counts
+        return Memory(
+            views.flatten(1, 2), is_view.repeat_interleave(views.shape[2], 1), views[:, :, 0].sum(1) / counts
+        )
+
+    def remember(self, seen: Memory, concepts: Tensor | None) -> Memory:
+        """Mix the concepts in, and project to the decoder's width."""
+        states = torch.cat([seen.summary[:, None], seen.states], dim=1)
+        states = self.projector(self.fusion(states, concepts) if self.fusion else states)
+        return Memory(states[:, 1:].contiguous(), seen.is_state, states[:, 0])
+
+    def recall(self, images: Images) -> tuple[Memory, list[dict[str, float] | None]]:
+        """What the decoder writes from, and the concepts predicted on the way."""
+        seen = self.see(images)
+        if not self.fusion:
+            return self.remember(seen, None), [None] * len(images)
+        logits = self.fusion.head(seen.summary)
+        chosen, cuis = self.fusion.choose(logits), list(self.concepts)
+        return self.remember(seen, chosen), [
+            {cuis[index - 1]: probabilities[index - 1] for index in row if index}
+            for row, probabilities in zip(chosen.tolist(), logits.float().sigmoid().tolist(), strict=True)
+        ]
+
+    def write(self, memory: Memory, images: Images, decoding: DecodingSettings) -> list[str]:
+        search = Search(self.decoder, self.codec, decoding)
+        if decoding.method == "sample":
+            written = search.sample(memory, images.seeds())
+        else:
+            written = search.beam(memory) if decoding.method == "beam" else search.greedy(memory)
+        return [self.codec.decode(tokens) for tokens in written]
+
+    def train(self, mode: bool = True) -> Self:
+        """A frozen network keeps its dropout off and its statistics still, as the feature cache assumes."""
+        super().train(mode)
+        for network in (self.encoder, self.decoder.network):
+            if network and not any(weights.requires_grad for weights in network.parameters()):
+                network.eval()
+        return self
+
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return [*self.encoder.parameters(), *self.decoder.pretrained_parameters()]
+
+    def save_weights(self, folder: Path) -> None:
+        # Each network is stored in transformers' own format, which that library keeps readable.
+        self.encoder.network.save_pretrained(folder / "encoder")
+        if self.decoder.network:
+            self.decoder.network.save_pretrained(folder / "decoder")
+        self.codec.tokenizer.save_pretrained(folder / "tokenizer")
+        save_file(
+            {name: value.cpu().clone() for name, value in self._own_weights().items()}, folder / _OWN_WEIGHTS
+        )
+
+    @classmethod
+    def load(
+        cls, folder: Path, settings: ModelSettings, images: ImageSettings, concepts: dict[str, str]
+    ) -> Self:
+        def stored(part: Any, name: str, **changes: Any) -> Any:
+            return dataclasses.replace(
+                part, checkpoint=str(folder / name), architecture=None, config={}, **changes
+            )
+
+        local = dataclasses.replace(
+            settings,
+            # The true statistics are among the model's own weights.
+            encoder=stored(settings.encoder, "encoder", normalisation="imagenet"),
+            decoder=stored(settings.decoder, "decoder") if settings.decoder.named else settings.decoder,
+        )
+        captioner = cls(local, images, concepts, load_tokenizer(str(folder / "tokenizer")))
+        captioner.settings = settings
+        weights = load_file(folder / _OWN_WEIGHTS)
+        captioner.load_state_dict({name: weights[name] for name in captioner._own_weights()}, strict=False)
+        return captioner
+
+    def _own_weights(self) -> dict[str, Tensor]:
+        return {name: value for name, value in self.state_dict().items() if name.split(".")[1] != "network"}
+
+    def _read(self, batch: Batch, memory: Memory) -> tuple[Tensor, Tensor]:
+        """The decoder's states under teacher forcing, and one vector for each text."""
+        shifted = functional.pad(batch.tokens[:, :-1], (1, 0), value=self.codec.start)
+        hidden, words = self.decoder(shifted, batch.is_token, memory)
+        is_token = batch.is_token[..., None]
+        return hidden, (words * is_token).sum(1) / is_token.sum(1)
+
+
+def _contrastive_loss(images: Tensor, texts: Tensor) -> Tensor:
+    """Symmetric InfoNCE: each image should pick its own text from the batch, and each text its image."""
+    similarity = functional.normalize(images.float()) @ functional.normalize(texts.float()).T
+    similarity = similarity / _CONTRASTIVE_TEMPERATURE
+    return -(similarity.log_softmax(0) + similarity.log_softmax(1)).trace() / 2

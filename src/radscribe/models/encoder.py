@@ -1,0 +1,77 @@
+"""Any transformers or timm vision network, as a map from prepared views to tokens."""
+
+import inspect
+import math
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn import functional
+
+from radscribe.errors import RadscribeError
+from radscribe.imaging.settings import ImageSettings
+from radscribe.models.networks import load_network, loading, network_config
+from radscribe.models.settings import EncoderSettings
+
+_IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+
+
+class Encoder(nn.Module):
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, settings: EncoderSettings, images: ImageSettings) -> None:
+        super().__init__()
+        if not settings.named:
+            raise RadscribeError("model.encoder needs a checkpoint or an architecture.")
+        config = network_config(settings, **({} if settings.checkpoint else {"image_size": images.size}))
+        # Of an image-text model such as CLIP, the vision tower is the encoder.
+        config = getattr(config, "vision_config", config)
+        self.network = load_network(transformers.AutoModel, settings.checkpoint, config)
+        self.grid = settings.grid
+        timm_card = getattr(config, "pretrained_cfg", None) or {}
+        self.size = timm_card["input_size"][-1] if timm_card.get("fixed_input_size") else images.size
+        takes = inspect.signature(self.network.forward).parameters
+        other_size = getattr(config, "image_size", self.size) != self.size
+        stretch = other_size and "interpolate_pos_encoding" in takes
+        self._options = {"interpolate_pos_encoding": True} if stretch else {}
+        for name, values in zip(("mean", "std"), _statistics(settings, timm_card), strict=True):
+            self.register_buffer(name, 255 * torch.tensor(values).view(1, -1, 1, 1))
+        with loading(
+            f"{settings.checkpoint or settings.architecture} as an encoder of {self.size} px images"
+        ):
+            with torch.no_grad():
+                self.width: int = self.eval()(torch.zeros(1, *images.shape)).shape[-1]
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """(views, size, size, channels) in 0..255 to (views, tokens, width); token 0 sums up the view."""
+        values = (pixels.permute(0, 3, 1, 2).float().expand(-1, 3, -1, -1) - self.mean) / self.std
+        if values.shape[-1] != self.size:
+            values = functional.interpolate(values, self.size, mode="bicubic", antialias=True)
+        summary, patches = self._split(self.network(pixel_values=values, **self._options).last_hidden_state)
+        if self.grid == 0:
+            return summary[:, None]
+        if self.grid:
+            patches = functional.adaptive_avg_pool2d(patches, self.grid)
+        return torch.cat([summary[:, None], patches.flatten(2).transpose(1, 2)], dim=1)
+
+    def _split(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The class token, or the mean where there is none, and the patches as (views, width, rows, rows)."""
+        if states.ndim == 4:
+            if getattr(getattr(self.network, "timm_model", None), "output_fmt", None) == "NHWC":
+                states = states.permute(0, 3, 1, 2)
+            return states.mean((2, 3)), states
+        rows = math.isqrt(states.shape[1])
+        patches = states[:, -rows * rows :].transpose(1, 2).unflatten(2, (rows, rows))
+        return states[:, 0] if states.shape[1] > rows * rows else states.mean(1), patches
+
+
+def _statistics(settings: EncoderSettings, timm_card: dict[str, Any]) -> tuple[Any, Any]:
+    if settings.normalisation == "imagenet" or not settings.checkpoint:
+        return _IMAGENET
+    if timm_card:
+        return timm_card["mean"], timm_card["std"]
+    with loading(f"The image statistics of {settings.checkpoint} (or set encoder.normalisation=imagenet)"):
+        card, _ = transformers.ImageProcessingMixin.get_image_processor_dict(settings.checkpoint)
+        return card["image_mean"], card["image_std"]

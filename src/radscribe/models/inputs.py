@@ -1,0 +1,68 @@
+"""What a captioner is given. Generation takes `Images`, which has no room for a reference."""
+
+import dataclasses
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Images:
+    """The views of some studies, one after another; `counts` says how many belong to each study."""
+
+    pixels: Tensor  # uint8 (views, size, size, channels)
+    counts: tuple[int, ...]
+    features: Tensor | None = None  # what a frozen encoder makes of `pixels`: (views, tokens, width)
+
+    @classmethod
+    def of(cls, studies: Sequence[np.ndarray], features: np.ndarray | None = None) -> Self:
+        return cls(
+            torch.from_numpy(np.concatenate(studies)),
+            tuple(len(views) for views in studies),
+            None if features is None else torch.from_numpy(features),
+        )
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def to(self, device: torch.device) -> Self:
+        if self.features is not None:
+            return dataclasses.replace(self, features=self.features.to(device, non_blocking=True))
+        return dataclasses.replace(self, pixels=self.pixels.to(device, non_blocking=True))
+
+    def seeds(self) -> list[int]:
+        """One number per study that depends on its pixels alone, so that sampling ignores batch order."""
+        return [zlib.crc32(views.contiguous().numpy()) for views in self.pixels.cpu().split(self.counts)]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Studies with their references, for training."""
+
+    images: Images
+    tokens: Tensor  # (studies, length): what the decoder is to write, padded on the right
+    is_token: Tensor  # (studies, length): false on padding
+    concepts: Tensor  # (studies, slots): indices into the concept vocabulary, 0 on padding
+
+    @classmethod
+    def of(
+        cls, images: Images, tokens: Sequence[Sequence[int]], concepts: Sequence[Sequence[int]] | None = None
+    ) -> Self:
+        padded = _pad(tokens)
+        lengths = torch.tensor([len(row) for row in tokens])
+        is_token = torch.arange(padded.shape[1]) < lengths[:, None]
+        return cls(images, padded, is_token, _pad(concepts or [[] for _ in tokens]))
+
+    def to(self, device: torch.device) -> Self:
+        tensors = (each.to(device, non_blocking=True) for each in (self.tokens, self.is_token, self.concepts))
+        return type(self)(self.images.to(device), *tensors)
+
+
+def _pad(rows: Sequence[Sequence[int]]) -> Tensor:
+    width = max(1, *(len(row) for row in rows))
+    return torch.tensor([[*row, *[0] * (width - len(row))] for row in rows], dtype=torch.long)

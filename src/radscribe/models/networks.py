@@ -1,0 +1,60 @@
+"""Loading transformers and timm networks, with no silent random start."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+
+from radscribe.errors import RadscribeError
+from radscribe.models.settings import NetworkSettings
+
+
+@contextmanager
+def loading(name: str | None) -> Iterator[None]:
+    """Turn whatever goes wrong with a checkpoint into one message. Missing weights are checked apart."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except RadscribeError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:300]
+        raise RadscribeError(
+            f"{name} cannot be loaded: {cause} Check the name or folder and the connection to the model hub."
+        ) from error
+
+
+def network_config(settings: NetworkSettings, **fixed: Any) -> Any:
+    """The network's configuration, with the user's changes and then the `fixed` ones."""
+    with loading(settings.checkpoint or settings.architecture):
+        if settings.checkpoint:
+            stock = transformers.AutoConfig.from_pretrained(settings.checkpoint)
+        else:
+            stock = transformers.AutoConfig.for_model(settings.architecture)
+        if unknown := [key for key in settings.config if not hasattr(stock, key)]:
+            raise RadscribeError(f"A {stock.model_type} network has no setting {', '.join(unknown)}.")
+        if not settings.checkpoint:
+            # Built anew, because some configurations derive values from the others.
+            return transformers.AutoConfig.for_model(settings.architecture, **settings.config | fixed)
+        stock.update(settings.config | fixed)
+        return stock
+
+
+def load_network(auto_class: Any, checkpoint: str | None, config: Any, new: str = "pooler") -> Any:
+    """Load `checkpoint`, or start from scratch without one. Only weights that match `new` may be absent."""
+    with loading(checkpoint or config.model_type):
+        if not checkpoint:
+            return auto_class.from_config(config)
+        network, report = auto_class.from_pretrained(
+            checkpoint, config=config, dtype=torch.float32, output_loading_info=True
+        )
+    if missing := sorted(key for key in report["missing_keys"] if not re.search(new, key)):
+        raise RadscribeError(
+            f"{checkpoint} lacks {len(missing)} weights that the model needs, such as {missing[0]}. "
+            "Name a checkpoint of the whole network, or an `architecture` to start from scratch."
+        )
+    return network

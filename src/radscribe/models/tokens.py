@@ -1,0 +1,77 @@
+"""Text to tokens and back."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from radscribe.errors import RadscribeError
+from radscribe.models.networks import loading
+
+_END = "<|end|>"
+# A word that fewer groups use is spelt from pieces, so that no patient's name becomes a token.
+_MIN_GROUPS = 3
+
+
+class TextCodec:
+    def __init__(self, tokenizer: Any, max_tokens: int) -> None:
+        self.tokenizer = tokenizer
+        self.max_tokens = max_tokens
+        self._word_pieces = tokenizer.eos_token_id is None
+        self.end: int = tokenizer.sep_token_id if self._word_pieces else tokenizer.eos_token_id
+        self.start: int = tokenizer.cls_token_id if self._word_pieces else self.end
+        self.unwritable: list[int] = sorted(set(tokenizer.all_special_ids) - {self.end})
+
+    def __len__(self) -> int:
+        return len(self.tokenizer)
+
+    def encode(self, text: str) -> list[int]:
+        """The text and its end. A text that is cut gets none, or the model would learn to break off."""
+        ids = self.tokenizer.encode(
+            " ".join(text.split()), add_special_tokens=False, split_special_tokens=True
+        )
+        return [*ids, self.end][: self.max_tokens]
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        text = " ".join(self.tokenizer.decode(tokens, skip_special_tokens=True).split())
+        if self._word_pieces:
+            # BERT's tokenizer forgets which punctuation had no space around it.
+            text = re.sub(r" ?([-/']) ?", r"\1", text)
+            text = re.sub(r" (?=[.,;:%)])|(?<=\() |(?<=\d\.) (?=\d)|(?<=\d \.) (?=\d)", "", text)
+        return text
+
+
+def load_tokenizer(checkpoint: str) -> Any:
+    with loading(f"The tokenizer of {checkpoint}"):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
+    # Without its files, transformers hands back a tokenizer that knows the special tokens alone.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise RadscribeError(f"{checkpoint} holds no tokenizer. Save the model's tokenizer there too.")
+    return tokenizer
+
+
+def learn_tokenizer(texts: Sequence[str], groups: Sequence[str], size: int) -> Any:
+    """Byte pairs of the training texts: any text can be written, in its own case, with no unknown mark."""
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    tokenizer.decoder = decoders.ByteLevel()
+    words = [re.findall(r" ?\w+| ?[^\w\s]+", f" {text}") for text in texts]
+    users = defaultdict(set)
+    for row, group in zip(words, groups, strict=True):
+        for word in row:
+            users[word.strip().lower()].add(group)
+    shared = (
+        "".join(w if len(users[w.strip().lower()]) >= _MIN_GROUPS else " " for w in row) for row in words
+    )
+    trainer = trainers.BpeTrainer(
+        vocab_size=size,
+        min_frequency=_MIN_GROUPS,
+        special_tokens=[_END],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator((" ".join(text.split()) for text in shared), trainer)
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token=_END)

@@ -1,0 +1,103 @@
+"""What is checked before any node runs, so that no run fails after hours for a reason known at its start."""
+
+import logging
+import re
+from functools import cache
+
+from kedro.io import CatalogProtocol
+from kedro.pipeline import Pipeline
+
+from radscribe.cleaning.preflight import check_backend
+from radscribe.errors import RadscribeError
+from radscribe.experiments.nearest import nearest_encoder
+from radscribe.experiments.preflight import check_trainable
+from radscribe.experiments.suites import Suite
+from radscribe.imaging.settings import ImageSettings
+from radscribe.pipelines.evaluation.predictions import check_current
+from radscribe.pipelines.run import Run
+from radscribe.pipelines.wiring import load_material
+from radscribe.scoring.availability import unavailable
+
+logger = logging.getLogger(__name__)
+
+
+def check_parameters(run: Run, known: set[str]) -> None:
+    """Pydantic refuses unknown keys inside a pipeline's parameters; this refuses them at the top."""
+    if unknown := sorted(set(run.given) - known):
+        raise RadscribeError(
+            f"There is no parameter {unknown[0]}. They begin with {', '.join(sorted(known))}."
+        )
+    name = str(run.parameters["corpus"]["name"])
+    if not re.fullmatch(r"[^\W_][\w.-]{0,99}", name):
+        raise RadscribeError(
+            f"corpus.name={name} cannot name a folder. Use up to 100 letters, digits, dots, dashes and "
+            "underscores, and begin with a letter or digit."
+        )
+
+
+def check_inputs_exist(
+    pipeline: Pipeline, catalog: CatalogProtocol, pipelines: dict[str, Pipeline], run: Run
+) -> None:
+    """Name the pipelines that write what this run would read and not find."""
+    writers = {output: name for name, each in pipelines.items() for output in each.all_outputs()}
+    needed, wanted = set(), list(pipeline.inputs())
+    while wanted:
+        dataset = wanted.pop()
+        if dataset.startswith("tuning_") and not catalog.exists(dataset):
+            tune = Run(run.parameters, run.env, run.given | {"suite": dataset.removeprefix("tuning_")})
+            raise RadscribeError(f"There is no {dataset} yet. Run this first:\n  {tune.command('tuning')}")
+        if dataset in writers and writers[dataset] not in needed and not catalog.exists(dataset):
+            needed.add(writers[dataset])
+            wanted += pipelines[writers[dataset]].inputs()
+    if needed:
+        first = ",".join(name for name in pipelines if name in needed)
+        raise RadscribeError(
+            f"The corpus {run.parameters['corpus']['name']} has no stored results of {first.replace(',', ', ')} "
+            f"for this run. Run this first:\n  {run.command(first)}"
+        )
+
+
+def check_results_current(pipeline: Pipeline, catalog: CatalogProtocol, suite: Suite, run: Run) -> None:
+    """Stored predictions and scores must be those of the named suite and split, and of today's data."""
+    if not {"predictions", "model_records"} & pipeline.inputs():
+        return
+    load = cache(catalog.load)
+    records, split = load("model_records"), load("params:evaluation.split")
+    again = run.command("modeling,evaluation")
+    if (set(records["models"]), records["split"]) != (set(suite.experiments), split):
+        raise RadscribeError(
+            f"The stored predictions are of {records['suite']} on the {records['split']} split, not of "
+            f"{suite.name} on the {split} split. Run this first:\n  {run.command('evaluation')}"
+        )
+    for name, experiment in suite.experiments.items():
+        present = load_material(experiment, load)
+        check_current(name, records["models"][name], present, again)
+        if records["models"][name]["split_fingerprint"] != present.split_fingerprint(split):
+            raise RadscribeError(
+                f"The {split} split has changed since it was captioned. Run this first:\n  {again}"
+            )
+    if "scores" in pipeline.inputs():
+        scored, predicted = (catalog.get(name).resolve_load_version() for name in ("scores", "model_records"))  # type: ignore[union-attr]
+        if scored < predicted:
+            raise RadscribeError(
+                f"The stored scores are older than the predictions. Run this first:\n  {run.command('evaluation')}"
+            )
+
+
+def check_resources(pipeline: Pipeline, catalog: CatalogProtocol, suite: Suite, run: Run) -> None:
+    """Keys, checkpoints and scorers."""
+    nodes, outputs = {node.name for node in pipeline.nodes}, pipeline.all_outputs()
+    if "cleaned_texts" in outputs:
+        check_backend(catalog.load("params:cleaning"))
+    if "params:evaluation" not in pipeline.inputs():
+        return
+    evaluation = catalog.load("params:evaluation")
+    fresh = "images_plain" in outputs or not catalog.exists("images_plain")
+    images = ImageSettings(**run.parameters["images"]) if fresh else catalog.load("images_plain").settings
+    for name, experiment in suite.experiments.items():
+        if {f"train_{name}", f"tune_{name}"} & nodes:
+            check_trainable(name, experiment, images, evaluation, catalog.load("cache"))
+    if "nearest_studies" in outputs and evaluation.nearest_encoder:
+        nearest_encoder(evaluation.nearest_encoder, images)
+    for metric, remedy in unavailable(evaluation.metrics, evaluation).items():
+        logger.warning("%s will be shown as unavailable: %s", metric, remedy)

@@ -1,0 +1,95 @@
+"""The half of evaluation that needs the models: their predictions, and each study's nearest image."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from kedro.pipeline import Node, Pipeline
+
+from radscribe.errors import RadscribeError
+from radscribe.experiments.material import Material
+from radscribe.experiments.nearest import find_nearest
+from radscribe.experiments.predictions import predict_or_reuse
+from radscribe.experiments.suites import Suite
+from radscribe.imaging.store import ImageStore
+from radscribe.models.artefact import Artefact
+from radscribe.pipelines.run import Run
+from radscribe.pipelines.wiring import material, material_inputs
+from radscribe.scoring.settings import EvaluationSettings
+from radscribe.training.settings import Experiment
+
+
+def create_pipeline(suite: Suite, run: Run) -> Pipeline:
+    def gather(settings: EvaluationSettings, *results: dict[str, Any]) -> tuple[Any, ...]:
+        by_system = dict(zip(suite.experiments, results, strict=True))
+        records = {
+            "suite": suite.name,
+            "split": settings.split,
+            "command": run.command(),
+            "models": {system: result["record"] for system, result in by_system.items()},
+            "tuning": {system: result["tuning"] for system, result in by_system.items() if result["tuning"]},
+        }
+        captions = [
+            {"system": system, "kind": result["record"]["kind"], "family": result["record"]["family"], **row}
+            for system, result in by_system.items()
+            for row in result["captions"]
+        ]
+        vectors = [
+            {"system": system, **row} for system, result in by_system.items() for row in result["embeddings"]
+        ]
+        return pd.DataFrame(captions), pd.DataFrame(vectors), records
+
+    return Pipeline(
+        [
+            *(_prediction_node(name, experiment, run) for name, experiment in suite.experiments.items()),
+            Node(
+                gather,
+                ["params:evaluation", *(f"captions_{name}" for name in suite.experiments)],
+                ["predictions", "embeddings", "model_records"],
+                name="gather_predictions",
+            ),
+            Node(
+                find_nearest_studies,
+                ["params:evaluation", "studies", "images_plain", "cache"],
+                "nearest_studies",
+                name="find_nearest_studies",
+            ),
+        ]
+    )
+
+
+def find_nearest_studies(
+    settings: EvaluationSettings, studies: pd.DataFrame, store: ImageStore, cache: Path
+) -> pd.DataFrame:
+    ids, train_ids = (
+        list(studies.loc[studies["split"] == split, "id"]) for split in (settings.split, "train")
+    )
+    return pd.DataFrame(
+        {"id": ids, "nearest_id": find_nearest(ids, train_ids, store, settings.nearest_encoder, cache)}
+    )
+
+
+def check_current(name: str, record: dict[str, Any], present: Material, command: str) -> None:
+    """Refuse a model, or its results, that the present data and settings would not give."""
+    if record["fingerprint"] != present.fingerprint:
+        cause = (
+            "on other data"
+            if record["data_fingerprint"] != present.data_fingerprint
+            else "with other settings"
+        )
+        raise RadscribeError(f"The model of {name} was trained {cause}. Run this first:\n  {command}")
+
+
+def _prediction_node(name: str, experiment: Experiment, run: Run) -> Node:
+    def predict(settings: EvaluationSettings, model: Path, cache: Path, *data: Any) -> dict[str, Any]:
+        artefact, present = Artefact.open(model), material(experiment, *data)
+        check_current(name, artefact.record, present, run.command("modeling"))
+        labels = {"kind": experiment.kind, "family": experiment.family}
+        scored = {"split_fingerprint": present.split_fingerprint(settings.split)}
+        return predict_or_reuse(name, artefact, present, settings.split, cache) | {
+            "record": artefact.record | labels | scored,
+            "tuning": data[-1] if experiment.tuned_from else None,
+        }
+
+    inputs = ["params:evaluation", f"model_{name}", "cache", *material_inputs(experiment)]
+    return Node(predict, inputs, f"captions_{name}", name=f"predict_{name}")

@@ -1,0 +1,24 @@
+"""One training node per experiment of the suite."""
+
+from pathlib import Path
+from typing import Any
+
+from kedro.pipeline import Node, Pipeline
+
+from radscribe.experiments.jobs import ModelingSettings, train_or_reuse
+from radscribe.experiments.suites import Suite
+from radscribe.pipelines.wiring import material, material_inputs
+from radscribe.scoring.settings import EvaluationSettings
+from radscribe.training.settings import Experiment
+
+
+def create_pipeline(suite: Suite) -> Pipeline:
+    return Pipeline([_training_node(name, experiment) for name, experiment in suite.experiments.items()])
+
+
+def _training_node(name: str, experiment: Experiment) -> Node:
+    def train(settings: ModelingSettings, evaluation: EvaluationSettings, cache: Path, *data: Any) -> Path:
+        return train_or_reuse(name, material(experiment, *data), cache, settings, evaluation)
+
+    inputs = ["params:modeling", "params:evaluation", "cache", *material_inputs(experiment)]
+    return Node(train, inputs, f"model_{name}", name=f"train_{name}")

@@ -1,0 +1,29 @@
+"""What the nodes that are made once per experiment share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from radscribe.experiments.material import Material
+from radscribe.experiments.suites import with_values
+from radscribe.training.settings import Experiment
+
+
+def material_inputs(experiment: Experiment, tuned: bool = True) -> list[str]:
+    """The datasets that `material` takes."""
+    tables = [
+        "studies",
+        "cleaned_texts",
+        "study_concepts",
+        "concept_vocabulary",
+        f"images_{experiment.images}",
+    ]
+    return [*tables, f"tuning_{experiment.tuned_from}"] if tuned and experiment.tuned_from else tables
+
+
+def material(experiment: Experiment, *inputs: Any) -> Material:
+    tables, tuning = inputs[:5], inputs[5:]
+    return Material(with_values(experiment, tuning[0]["best_params"]) if tuning else experiment, *tables)
+
+
+def load_material(experiment: Experiment, load: Callable[[str], Any]) -> Material:
+    return material(experiment, *map(load, material_inputs(experiment)))

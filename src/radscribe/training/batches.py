@@ -1,0 +1,67 @@
+"""The order of an epoch, and the parts of a batch that one process works through."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+
+from radscribe.models.inputs import Batch
+from radscribe.training.examples import Example, Feeder
+
+T = TypeVar("T")
+_BATCHES_SORTED_TOGETHER = 32
+
+
+def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def plan_epoch(
+    samples: Sequence[Sequence[Example]], size: int, seed: int, epoch: int
+) -> list[Sequence[Example]]:
+    """Every sample once, in one of its forms, in batches of similar length so that little is padding."""
+    random = np.random.default_rng([seed, epoch])
+    drawn = [samples[n][random.integers(len(samples[n]))] for n in random.permutation(len(samples))]
+    batches = [
+        batch
+        for pool in chunks(drawn, size * _BATCHES_SORTED_TOGETHER)
+        for batch in chunks(sorted(pool, key=lambda example: len(example.tokens)), size)
+    ]
+    return [batches[n] for n in random.permutation(len(batches))]
+
+
+@dataclass(frozen=True)
+class Part:
+    batch: Batch
+    weight: float  # 0 for a stand-in, where a short batch has nothing for this process
+
+
+@dataclass(frozen=True)
+class Shares:
+    """This process's parts of each batch. Every process gets as many, to keep them in step."""
+
+    batches: Sequence[Sequence[Example]]
+    feeder: Feeder
+    part_size: int | None
+    process: int = 0
+    processes: int = 1
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __getitem__(self, index: int) -> list[Part]:
+        examples = self.batches[index]
+        largest_share = math.ceil(len(examples) / self.processes)
+        size = self.part_size or largest_share
+        own = examples[self.process :: self.processes]
+        parts = [own[start : start + size] for start in range(0, largest_share, size)]
+        return [Part(self.feeder.batch(part or examples[:1]), float(bool(part))) for part in parts]
+
+    def load(self, device: torch.device) -> Iterator[list[Part]]:
+        """On a GPU, workers read ahead into pinned memory; on a CPU they would only take its cores."""
+        ahead = device.type == "cuda"
+        return iter(DataLoader(self, batch_size=None, num_workers=2 if ahead else 0, pin_memory=ahead))  # type: ignore[arg-type]

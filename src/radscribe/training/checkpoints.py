@@ -1,0 +1,83 @@
+"""What a killed training resumes from: one file, replaced in one step, and the best epoch's weights."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+
+from radscribe.errors import RadscribeError
+from radscribe.storage import replacing
+from radscribe.training.optimisation import Optimisation
+
+
+class DivergedError(RadscribeError):
+    def __init__(self, epoch: int) -> None:
+        super().__init__(
+            f"The loss is no longer a finite number, in epoch {epoch}. The last good checkpoint is kept. "
+            "Lower training.learning_rate, or set training.mixed_precision=false."
+        )
+
+
+@dataclass
+class Position:
+    """Where a training stands. The data order and every random draw follow from it and the seed."""
+
+    history: list[dict[str, float]] = field(default_factory=list)  # one entry per finished epoch
+    batch: int = 0
+    loss: float = 0.0
+    seconds: float = 0.0
+
+    @property
+    def epoch(self) -> int:
+        """The epoch under way, counted from 1."""
+        return len(self.history) + 1
+
+
+class Checkpoints:
+    def __init__(self, folder: Path, optimisation: Optimisation) -> None:
+        self._folder, self._optimisation = folder, optimisation
+        self._accelerator = optimisation.accelerator
+
+    def resume(self) -> Position:
+        path = self._folder / "last.pt"
+        if not path.exists():
+            return Position()
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+        self._optimisation.captioner.load_state_dict(stored["weights"], strict=False)
+        self._optimisation.optimizer.load_state_dict(stored["optimizer"])
+        if self._accelerator.scaler and stored["scaler"]:
+            self._accelerator.scaler.load_state_dict(stored["scaler"])
+        return Position(**stored["position"])
+
+    def save(self, position: Position, best_epoch: int) -> None:
+        """Older best weights go only now, because the checkpoint being replaced may still name them."""
+        if not self._accelerator.is_main_process:
+            return
+        weights = self._optimisation.learnt()
+        if not all(weights[name].isfinite().all() for name in self._optimisation.weights):
+            raise DivergedError(position.epoch)
+        scaler = self._accelerator.scaler
+        stored = {
+            "weights": weights,
+            "optimizer": self._optimisation.optimizer.state_dict(),
+            "scaler": scaler.state_dict() if scaler else None,
+            "position": dataclasses.asdict(position),
+        }
+        self._write("last.pt", stored)
+        for path in self._folder.iterdir():
+            if path.name not in ("last.pt", f"best-{best_epoch}.pt"):
+                path.unlink()
+
+    def save_best(self, epoch: int) -> None:
+        if self._accelerator.is_main_process:
+            self._write(f"best-{epoch}.pt", self._optimisation.learnt())
+
+    def restore_best(self, epoch: int) -> None:
+        weights = torch.load(self._folder / f"best-{epoch}.pt", map_location="cpu", weights_only=True)
+        self._optimisation.captioner.load_state_dict(weights, strict=False)
+
+    def _write(self, name: str, value: object) -> None:
+        # Through a Python file, so that a full disk is reported as one.
+        with replacing(self._folder / name) as draft, draft.open("wb") as file:
+            torch.save(value, file)

@@ -1,0 +1,96 @@
+"""An experiment: a model, how it is trained, and how it writes."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from radscribe.models.settings import DecodingSettings, ModelSettings, Settings
+
+Criterion = Literal[
+    "loss",
+    "bleu1",
+    "bleu4",
+    "meteor",
+    "rouge1",
+    "rougeL",
+    "cider",
+    "bertscore",
+    "pubmedbertscore",
+    "findings_f1",
+]
+
+
+@dataclass(frozen=True)
+class TrainingSettings(Settings):
+    epochs: int = 10
+    frozen_epochs: int = 0
+    batch_size: int = 8
+    micro_batch_size: int | None = None
+    optimizer: Literal["adamw", "adam"] = "adamw"
+    learning_rate: float = 5e-5
+    weight_decay: float = 0.01
+    schedule: Literal["linear", "constant"] = "linear"
+    warmup_share: float = 0.1
+    clip_norm: float | None = 1.0
+    label_smoothing: float = 0.0
+    mixed_precision: bool = True
+    compile: bool = False
+    stop_on: Criterion = "loss"
+    patience: int = 3
+    select_on: Criterion = "loss"
+    validation_studies: int | None = None
+
+    def __post_init__(self) -> None:
+        self._require(1, "epochs", "batch_size", "micro_batch_size", "patience", "validation_studies")
+        self._require(0, "frozen_epochs", "learning_rate", "weight_decay", "clip_norm")
+        self._require(0, "warmup_share", "label_smoothing", high=1)
+
+    @property
+    def inference_batch_size(self) -> int:
+        """Without gradients, twice the studies fit in the same memory."""
+        return 2 * (self.micro_batch_size or self.batch_size)
+
+    @property
+    def metrics(self) -> list[str]:
+        """The scores of generated text that validation needs."""
+        return sorted({self.stop_on, self.select_on} - {"loss"})
+
+
+@dataclass(frozen=True)
+class AugmentationSettings(Settings):
+    text: list[Literal["synonym", "swap", "mlm"]] = field(default_factory=list)
+    copies: int = 2
+    checkpoint: str | None = None
+    images: bool = False
+
+    def __post_init__(self) -> None:
+        self._require(1, "copies")
+        if "mlm" in self.text and not self.checkpoint:
+            raise ValueError("the mlm augmentation needs a checkpoint")
+
+
+@dataclass(frozen=True)
+class Experiment(Settings):
+    description: str = ""
+    text: Literal["raw", "cleaned"] = "raw"
+    images: Literal["plain", "clahe"] = "plain"
+    seed: int = 0
+    model: ModelSettings = field(default_factory=ModelSettings)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+    augmentation: AugmentationSettings = field(default_factory=AugmentationSettings)
+    decoding: DecodingSettings = field(default_factory=DecodingSettings)
+    tuned_from: str | None = None
+    family: str | None = None
+    compare_with: str | None = None
+    paper_rows: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._require(0, "seed", high=2**31)
+
+    @property
+    def kind(self) -> str:
+        return "oracle" if self.model.oracle else "model"
+
+    def what_shapes_weights(self) -> dict[str, Any]:
+        """Validation always decodes greedily, so experiments that differ in decoding share one training."""
+        shaping = ("text", "images", "seed", "model", "training", "augmentation")
+        return {name: value for name, value in self.changes().items() if name in shaping}

@@ -1,0 +1,105 @@
+"""Every image-only architecture goes through the same checks."""
+
+import dataclasses
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from radscribe.models.artefact import Artefact
+from radscribe.models.inputs import Batch
+from radscribe.models.settings import DecodingSettings
+from radscribe.training.examples import Feeder
+from radscribe.training.prediction import predict
+from tests import tiny
+
+IDS = [study.id for study in tiny.STUDIES]
+TEXTS = [study.text for study in tiny.STUDIES]
+METHODS = [DecodingSettings(method, beams=3, temperature=1.5) for method in ("greedy", "beam", "sample")]
+GREEDY = METHODS[0]
+
+
+@pytest.fixture(scope="module", params=tiny.COMPOSED)
+def trained(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    store = tiny.write_store(folder / "store")
+    experiment = tiny.experiment(tiny.COMPOSED[request.param], training={"epochs": 3, "batch_size": 8})
+    trainer = tiny.trainer(experiment, store, folder, repeats=60)
+    trainer.run()
+    return SimpleNamespace(
+        captioner=trainer.captioner.eval(), store=store, experiment=experiment, folder=folder
+    )
+
+
+def write(trained, ids=IDS, decoding=GREEDY, size=4, captioner=None):
+    captioner = captioner or trained.captioner
+    return [each.text for each in predict(captioner, Feeder(captioner, trained.store), ids, decoding, size)]
+
+
+@pytest.mark.parametrize("decoding", METHODS[:2], ids=lambda each: each.method)
+def test_overfits_and_stops_at_its_end_token(trained, decoding):
+    assert write(trained, decoding=decoding) == TEXTS
+
+
+def test_output_follows_the_image(trained):
+    swapped = tiny.ImageStore(trained.store.folder)
+    swapped.rows = dict(zip(IDS, reversed(swapped.rows.values()), strict=True))
+    captions = predict(trained.captioner, Feeder(trained.captioner, swapped), IDS, GREEDY, 4)
+    assert [each.text for each in captions] == TEXTS[::-1]
+
+
+def test_no_token_is_predicted_from_the_reference_s_later_words_or_concepts(trained):
+    feeder = Feeder(trained.captioner, trained.store)
+    batch = feeder.batch([feeder.example(tiny.STUDIES[1])])
+    changed = dataclasses.replace(batch, tokens=batch.tokens.clone(), concepts=torch.tensor([[3]]))
+    changed.tokens[:, 2:] = batch.tokens[0, 0]
+    with torch.no_grad():
+        before, after = (trained.captioner(each).logits for each in (batch, changed))
+    torch.testing.assert_close(after[:3], before[:3])
+    assert not torch.allclose(after[3:], before[3:])
+
+
+@pytest.mark.parametrize("decoding", METHODS, ids=lambda each: each.method)
+def test_captions_do_not_depend_on_batch_neighbours(trained, decoding):
+    assert write(trained, decoding=decoding, size=4) == write(trained, decoding=decoding, size=1)
+
+
+def test_padded_views_and_tokens_do_not_reach_the_logits(trained):
+    feeder = Feeder(trained.captioner, trained.store)
+    examples = [feeder.example(study) for study in tiny.STUDIES]
+    with torch.no_grad():
+        alone = torch.cat([trained.captioner(feeder.batch([each])).logits for each in examples])
+        torch.testing.assert_close(
+            trained.captioner(feeder.batch(examples)).logits, alone, atol=1e-3, rtol=1e-3
+        )
+
+
+def test_cached_and_uncached_decoding_agree(trained):
+    """On an image that it has never seen, where the next token is no foregone conclusion."""
+    captioner, feeder = trained.captioner, Feeder(trained.captioner, trained.store)
+    images = feeder.images([feeder.rows("a")])
+    images, tokens = dataclasses.replace(images, pixels=255 - images.pixels), []
+    while len(tokens) < captioner.codec.max_tokens and captioner.codec.end not in tokens:
+        with torch.no_grad():
+            logits = captioner(Batch.of(images, [[*tokens, captioner.codec.end]])).logits
+        tokens.append(int(logits[-1].argmax()))
+    assert captioner.generate(images, GREEDY)[0].text == captioner.codec.decode(tokens)
+
+
+def test_saves_and_loads_to_identical_captions(trained):
+    folder, captioner = trained.folder / "model", trained.captioner
+    folder.mkdir()
+    captioner.save_weights(folder)
+    Artefact(folder, trained.experiment.model, GREEDY, tiny.IMAGES, tiny.CONCEPTS, {}).write()
+    loaded = Artefact.open(folder).load()
+    for decoding in METHODS:
+        assert write(trained, decoding=decoding, captioner=loaded) == write(trained, decoding=decoding)
+    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".jinja"}
+
+
+def test_embeds_image_and_text_in_one_width(trained):
+    feeder = Feeder(trained.captioner, trained.store)
+    with torch.no_grad():
+        images, texts = trained.captioner.embed(feeder.batch([feeder.example(each) for each in tiny.STUDIES]))
+    assert images.shape == texts.shape
+    assert len(images.unique(dim=0)) == len(texts.unique(dim=0)) == len(tiny.STUDIES)

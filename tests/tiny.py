@@ -1,0 +1,129 @@
+"""A few made-up studies, and every architecture at a tiny size of its real classes."""
+
+import dataclasses
+
+import numpy as np
+import torch
+
+from radscribe.experiments.suites import merge
+from radscribe.fingerprint import fingerprint
+from radscribe.imaging.settings import ImageSettings
+from radscribe.imaging.store import INDEX_FILE, PIXELS_FILE, STORE_FORMAT, ImageStore
+from radscribe.models.building import new_captioner
+from radscribe.storage import write_json
+from radscribe.training.examples import Study
+from radscribe.training.optimisation import new_accelerator
+from radscribe.training.settings import Experiment
+from radscribe.training.trainer import Callbacks, Data, Trainer
+
+IMAGES = ImageSettings(size=32, colour=False)
+CONCEPTS = {"C1": "Effusion", "C2": "Heart", "C3": "Nodule"}
+STUDIES = [
+    Study("a", "a", "Left effusion.", ["C1"]),
+    Study("b", "b", "The heart is large, with a right effusion.", ["C1", "C2"]),
+    Study("c", "c", "A 3.5 cm nodule.", ["C3"]),
+    Study("d", "d", "Clear lungs.", []),
+]
+VIEWS = {"a": 1, "b": 2, "c": 5, "d": 1}
+
+_SMALL = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+SWIN = {
+    "architecture": "swin",
+    "config": {"patch_size": 4, "embed_dim": 16, "depths": [1, 1], "num_heads": [1, 2], "window_size": 4},
+}
+VIT = {"architecture": "vit", "config": _SMALL | {"patch_size": 8}}
+DINOV2 = {
+    "architecture": "dinov2",
+    "config": {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 8},
+    "frozen": True,
+    "grid": 2,
+}
+EFFICIENTNET = {
+    "architecture": "timm_wrapper",
+    "config": {"architecture": "test_efficientnet"},
+}
+GPT2 = {
+    "architecture": "gpt2",
+    "config": {
+        "n_embd": 32,
+        "n_layer": 2,
+        "n_head": 2,
+        "resid_pdrop": 0.0,
+        "embd_pdrop": 0.0,
+        "attn_pdrop": 0.0,
+    },
+}
+BIOMEDLM = merge(GPT2, {"config": {"scale_attn_by_inverse_layer_idx": True}})
+BART = {
+    "architecture": "bart",
+    "config": {
+        "d_model": 32,
+        "decoder_layers": 2,
+        "decoder_attention_heads": 2,
+        "decoder_ffn_dim": 64,
+        "dropout": 0.0,
+    },
+}
+LSTM = {"kind": "lstm", "hidden_size": 48}
+BERT_GRU = {"kind": "gru", "hidden_size": 48, "architecture": "bert", "config": _SMALL, "frozen": True}
+
+COMPOSED = {
+    "swin_gpt2": {"encoder": SWIN, "decoder": GPT2},
+    "swin_gpt2_add": {"encoder": SWIN, "decoder": GPT2, "concepts": {"fusion": "add"}},
+    "swin_gpt2_concat": {"encoder": SWIN, "decoder": GPT2, "concepts": {"fusion": "concat"}},
+    "swin_gpt2_appended": {"encoder": SWIN, "decoder": GPT2, "concepts": {"append": True}},
+    "swin_bart": {"encoder": SWIN, "decoder": BART},
+    "vit_gpt2": {"encoder": VIT, "decoder": GPT2},
+    "vit_biomedlm": {"encoder": VIT, "decoder": BIOMEDLM},
+    "dinov2_transformer": {"encoder": DINOV2, "decoder": GPT2},
+    "efficientnet_gpt2": {"encoder": EFFICIENTNET, "decoder": GPT2},
+    "efficientnet_lstm": {"encoder": EFFICIENTNET, "decoder": LSTM},
+    "vit_bert_gru": {
+        "encoder": VIT | {"frozen": True, "grid": 0},
+        "decoder": BERT_GRU,
+        "contrastive_weight": 0.1,
+        "views": "image",
+    },
+}
+
+
+def experiment(model, **changes):
+    entry = {
+        "model": {"max_tokens": 40, "dropout": 0.0} | model,
+        "training": {"epochs": 1, "batch_size": 4, "learning_rate": 5e-3, "patience": 1000},
+    }
+    return Experiment.from_dict(merge(entry, changes))
+
+
+def write_store(folder, views=VIEWS):
+    """Each study has a texture of its own, and each of its views some noise."""
+    random, pixels, rows = np.random.default_rng(0), [], {}
+    for study, count in views.items():
+        pattern = np.tile(random.integers(0, 230, (4, 4, 1)), (8, 8, 1))
+        rows[study] = list(range(len(pixels), len(pixels) + count))
+        pixels += [(pattern + random.integers(0, 20, IMAGES.shape)).astype(np.uint8) for _ in range(count)]
+    folder.mkdir(parents=True)
+    np.save(folder / PIXELS_FILE, np.stack(pixels))
+    index = {"format": STORE_FORMAT, "settings": dataclasses.asdict(IMAGES), "studies": rows}
+    write_json(folder / INDEX_FILE, index | {"digests": [fingerprint(view) for view in pixels]})
+    return ImageStore(folder)
+
+
+def captioner(experiment):
+    torch.manual_seed(experiment.seed)
+    texts = [study.text for study in STUDIES] * 3
+    return new_captioner(experiment.model, IMAGES, CONCEPTS, texts, [str(n) for n in range(len(texts))])
+
+
+def trainer(experiment, store, folder, callbacks=None, repeats=1, checkpoint_seconds=600):
+    data = Data(STUDIES * repeats, STUDIES, store, folder / "cache")
+    accelerator = new_accelerator(experiment.training)
+    return Trainer(
+        captioner(experiment),
+        experiment,
+        data,
+        folder / "checkpoints",
+        accelerator,
+        callbacks or Callbacks(),
+        checkpoint_seconds,
+    )
