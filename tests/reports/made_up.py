@@ -77,6 +77,7 @@ def made_up_results(folder, systems=SYSTEMS, synthetic=False):
     tables["scores"]["signature"] = f"protocol=plain|checkpoint=/home/{PLANTED}/bert|radscribe=0.1.0"
     vectors = np.random.default_rng(0)
     return Results(
+        raw_folder=folder / "raw",
         corpus_summary={"name": "ward", "synthetic": synthetic, "warnings": [f"{PLANTED}-3 has no group."]},
         studies=studies,
         left_out=pd.DataFrame(

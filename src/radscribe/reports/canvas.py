@@ -69,10 +69,10 @@ def picture(view: np.ndarray) -> Image.Image:
     return Image.fromarray(view[..., 0] if (view == view[..., :1]).all() else view)
 
 
-def data_uri(image: bytes | np.ndarray) -> str:
-    """A PNG, or a view, as the address of an `img` that needs no other file."""
-    if isinstance(image, np.ndarray):
-        encoded = io.BytesIO()
-        picture(image).save(encoded, "PNG", compress_level=3)
-        image = encoded.getvalue()
-    return f"data:image/png;base64,{base64.b64encode(image).decode()}"
+def data_uri(image: bytes | Image.Image) -> str:
+    """A PNG's bytes, or a picture, as the address of an `img` that needs no other file."""
+    if isinstance(image, bytes):
+        return f"data:image/png;base64,{base64.b64encode(image).decode()}"
+    encoded = io.BytesIO()
+    image.save(encoded, "JPEG", quality=95)
+    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"

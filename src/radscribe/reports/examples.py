@@ -4,22 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from radscribe.errors import RadscribeError
+from radscribe.reports.originals import read_views
 from radscribe.reports.results import KIND_HEADINGS, METRIC_LABELS, Results
 from radscribe.reports.settings import ReportingSettings
 from radscribe.reports.table import Row, Table, number
 
 _OF_EACH = 3
 _SAMPLES = 4
+_VIEW_SIZE = 448
 
 
 @dataclass(frozen=True)
 class Example:
-    """`views` is (views, size, size, channels); `predictions` holds each system's text and scores."""
+    """`predictions` holds each system's text and scores; a training sample has none."""
 
     id: str
-    views: np.ndarray
+    views: list[Image.Image]
     text: str
     concepts: list[str]
     predictions: Table | None = None
@@ -27,28 +30,36 @@ class Example:
 
 @dataclass(frozen=True)
 class Examples:
+    """False where the user asked for none."""
+
     compared: dict[str, list[Example]]
     samples: list[Example]
-    cleaning: Table
+    cleaning: Table | None
+
+    def __bool__(self) -> bool:
+        return bool(self.compared)
 
 
-def choose_examples(results: Results, settings: ReportingSettings) -> Examples | None:
+def choose_examples(results: Results, settings: ReportingSettings) -> Examples:
     if not settings.examples:
-        return None
+        return Examples({}, [], None)
+    compared = _compared_ids(results, settings)
+    samples = _varied_training_ids(results.studies, settings.seed)
+    views = read_views(
+        results, [*samples, *(study for ids in compared.values() for study in ids)], _VIEW_SIZE
+    )
     texts = results.studies.set_index("id")["text"]
     concepts = results.study_concepts.set_index("id")["names"]
     systems = [*results.ranked("model"), "nearest_image", *results.ranked("oracle")]
     scored = {system: results.per_study(system) for system in systems}
 
-    def example(study: str, compared: bool = True) -> Example:
-        predictions = _predictions(results, scored, study) if compared else None
-        return Example(
-            study, results.images_plain.views(study), texts[study], list(concepts[study]), predictions
-        )
+    def example(study: str) -> Example:
+        predictions = None if study in samples else _predictions(results, scored, study)
+        return Example(study, views[study], texts[study], list(concepts[study]), predictions)
 
     return Examples(
-        {title: list(map(example, ids)) for title, ids in _compared_ids(results, settings).items() if ids},
-        [example(study, compared=False) for study in _varied_training_ids(results.studies, settings.seed)],
+        {title: list(map(example, ids)) for title, ids in compared.items() if ids},
+        list(map(example, samples)),
         _cleaning(results, settings.seed),
     )
 

@@ -15,7 +15,7 @@ from radscribe.reports.table import Table, to_csv, to_latex
 
 
 def figure_files(
-    results: Results, examples: Examples | None, review: dict[str, Table], seed: int
+    results: Results, examples: Examples, review: dict[str, Table], seed: int
 ) -> dict[str, bytes]:
     figures: dict[str, tuple[str, Callable[[Any], None]]] = {
         "leaderboard": ("Leaderboard", partial(charts.draw_leaderboard, results)),
@@ -41,17 +41,17 @@ def figure_files(
     return {f"{name}.png": render(draw, title, results.corpus) for name, (title, draw) in figures.items()}
 
 
-def all_tables(results: Results, examples: Examples | None, review: dict[str, Table]) -> dict[str, Table]:
+def all_tables(results: Results, examples: Examples, review: dict[str, Table]) -> dict[str, Table]:
     """Every table but the papers'."""
     tables = score_tables(results) | run_tables(results) | review
     if examples:
         tables |= study_tables(results)
-        if examples.cleaning.rows:
-            tables["cleaning_examples"] = examples.cleaning
+    if examples.cleaning and examples.cleaning.rows:
+        tables["cleaning_examples"] = examples.cleaning
     return tables
 
 
-def table_files(results: Results, examples: Examples | None, review: dict[str, Table]) -> dict[str, bytes]:
+def table_files(results: Results, examples: Examples, review: dict[str, Table]) -> dict[str, bytes]:
     tables = all_tables(results, examples, review)
     for paper in fill_papers(results):
         tables |= paper.measured | paper.published

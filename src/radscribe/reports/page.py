@@ -34,7 +34,7 @@ def fill(template: str, **values: Any) -> str:
 
 
 def report_page(
-    results: Results, examples: Examples | None, review: dict[str, Table], figures: dict[str, bytes]
+    results: Results, examples: Examples, review: dict[str, Table], figures: dict[str, bytes]
 ) -> str:
     verdict = judge(results)
     tables = all_tables(results, examples, review)
@@ -46,7 +46,7 @@ def report_page(
         "report.html",
         results=results,
         verdict=verdict,
-        cautions=verdict.cautions + leakage_caution(results),
+        cautions=leakage_caution(results) + verdict.cautions,
         metric=METRIC_LABELS[results.headline],
         bars=_bars(results),
         headings=KIND_HEADINGS,

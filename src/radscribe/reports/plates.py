@@ -3,7 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from PIL import Image
 
 from radscribe.reports.canvas import INK, MUTED, WIDTH, panels, picture
 from radscribe.reports.examples import Example
@@ -20,8 +20,8 @@ _PICTURE = 1.9
 def draw_clahe(results: Results, samples: list[Example], figure: "Figure") -> None:
     grid = panels(figure, 2 * len(samples[:2]), columns=4, height=2.4)
     for before, after, sample in zip(grid[::2], grid[1::2], samples, strict=False):
-        _show(before, sample.views[0], "Plain")
-        _show(after, results.images_clahe.views(sample.id)[0], "With CLAHE")
+        _show(before, picture(results.images_plain.views(sample.id)[0]), "Plain")
+        _show(after, picture(results.images_clahe.views(sample.id)[0]), "With CLAHE")
 
 
 def draw_studies(results: Results, examples: list[Example], figure: "Figure") -> None:
@@ -60,7 +60,7 @@ def _lines(results: Results, example: Example) -> list[tuple[str, str]]:
     return lines
 
 
-def _show(axes: Any, view: np.ndarray, title: str = "") -> None:
-    axes.imshow(picture(view), cmap="gray", vmin=0, vmax=255, interpolation="bilinear")
+def _show(axes: Any, view: Image.Image, title: str = "") -> None:
+    axes.imshow(view, cmap="gray", vmin=0, vmax=255, interpolation="bilinear")
     axes.set_title(title)
     axes.set_axis_off()

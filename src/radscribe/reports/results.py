@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -36,6 +37,7 @@ SHARED_BASELINES = ("constant", "nearest_image")
 class Results:
     """Each field is the catalog entry of the same name."""
 
+    raw_folder: Path
     corpus_summary: dict[str, Any]
     studies: pd.DataFrame
     left_out: pd.DataFrame

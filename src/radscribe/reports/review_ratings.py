@@ -13,10 +13,9 @@ from radscribe.reports.agreement import coincidences, ordinal_alpha, share_withi
 from radscribe.reports.results import KIND_HEADINGS, Results
 from radscribe.reports.review_sheet import CRITERIA, model_fingerprint, predictions_of
 from radscribe.reports.table import Cell, Estimate, Row, Table, number, percent
-from radscribe.tables import read_table
+from radscribe.tables import TABLE_SUFFIXES, read_table
 
 _RESAMPLES = 2000
-_SUFFIXES = (".csv", ".tsv", ".xlsx")
 Keys = dict[str, dict[str, Any]]
 
 
@@ -25,11 +24,11 @@ def read_ratings(folder: Path, keys: Keys) -> pd.DataFrame:
     items = _items(keys)
     found: dict[tuple[str, str, str], tuple[int, str]] = {}
     for path in sorted(folder.rglob("[!.~]*")):
-        if path.suffix.lower() not in _SUFFIXES:
+        if path.suffix.lower() not in TABLE_SUFFIXES:
             continue
         for line, row in read_table(path, required=["item", "reader", *CRITERIA]).iterrows():
             place = f"{path}, row {line}"
-            item, reader = row["item"].strip(), " ".join(row["reader"].lstrip("'").split()).casefold()
+            item, reader = row["item"], " ".join(row["reader"].lstrip("'").split()).casefold()
             if item not in items:
                 raise RadscribeError(
                     f"{place}: item {item!r} is on no review page of this corpus. Move the file to the "
@@ -38,9 +37,9 @@ def read_ratings(folder: Path, keys: Keys) -> pd.DataFrame:
             if not reader:
                 raise RadscribeError(f"{place}: the reader is blank. Fill in the reader's name or initials.")
             for criterion in CRITERIA:
-                if not row[criterion].strip():
+                if not row[criterion]:
                     continue
-                rating = _rating(row[criterion].strip(), criterion, place)
+                rating = _rating(row[criterion], criterion, place)
                 earlier, earlier_place = found.setdefault((item, reader, criterion), (rating, place))
                 if earlier != rating:
                     raise RadscribeError(
@@ -82,12 +81,10 @@ def _label(results: Results, page: str, key: dict[str, Any], system: str) -> str
     described = key["systems"][system]
     now = predictions_of(results, system)
     rewritten = any(
-        now.get(item["study"], item["text"]) != item["text"]
-        for item in key["items"]
-        if system in item["systems"]
+        now.get(item["study"]) != item["text"] for item in key["items"] if system in item["systems"]
     )
     marks = ["oracle"] * (described["kind"] == "oracle")
-    if not now or rewritten or described["fingerprint"] != model_fingerprint(results, system):
+    if rewritten or described["fingerprint"] != model_fingerprint(results, system):
         marks.append(f"earlier run, page {page}")
     return f"{system} ({'; '.join(marks)})" if marks else system
 

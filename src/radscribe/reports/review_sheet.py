@@ -7,12 +7,14 @@ from typing import Any
 from radscribe.errors import RadscribeError
 from radscribe.fingerprint import fingerprint
 from radscribe.reports.canvas import data_uri
+from radscribe.reports.originals import read_views
 from radscribe.reports.page import fill
 from radscribe.reports.results import METRIC_LABELS, Results
 from radscribe.reports.settings import ReviewSettings
 
 REFERENCE = "reference"
 _BEST_OF_EACH = 3
+_VIEW_SIZE = 1280
 
 # The four criteria and five steps of Fadhilah and Utama's table 8.
 CRITERIA: dict[str, tuple[str, list[str]]] = {
@@ -24,7 +26,7 @@ CRITERIA: dict[str, tuple[str, list[str]]] = {
         "Completeness",
         [
             "Nearly all is missing",
-            "Much that matters is missing",
+            "Much is missing",
             "Fair, with gaps",
             "Little is missing",
             "Nothing is missing",
@@ -95,7 +97,9 @@ def review_page(results: Results, name: str, key: dict[str, Any]) -> str:
     sheet = {
         "name": name,
         "criteria": list(CRITERIA),
-        "studies": [[data_uri(view) for view in results.images_plain.views(study)] for study in studies],
+        "studies": [
+            list(map(data_uri, views)) for views in read_views(results, studies, _VIEW_SIZE).values()
+        ],
         "items": [
             {"code": f"{name}-{at}", "study": studies.index(item["study"]), "text": item["text"]}
             for at, item in enumerate(key["items"], 1)

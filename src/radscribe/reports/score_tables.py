@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from radscribe.reports.results import KIND_HEADINGS, METRIC_LABELS, Results
+from radscribe.reports.results import KIND_HEADINGS, METRIC_LABELS, SHARED_BASELINES, Results
 from radscribe.reports.table import Cell, Estimate, Row, Table, embolden_best, number, percent
-from radscribe.reports.verdict import check_baselines
 
-_ERRORS = {"wrong_side": "Wrong side", "wrong_modality": "Wrong modality"}
+_ERRORS = {
+    "wrong_side": ("Wrong side", "Findings with a side"),
+    "wrong_modality": ("Wrong modality", "Texts with a modality"),
+}
 
 
 def leaderboard_frame(results: Results) -> pd.DataFrame:
@@ -74,19 +76,22 @@ def _leaderboard(results: Results, references: str) -> Table:
 
 
 def _paired_tests(results: Results) -> Table:
-    def rows_of(system: str) -> list[Row]:
-        checks = check_baselines(results, system) if system in results.records else []
-        return [
-            [system, check.outcome.lower(), check.baseline, check.difference]
-            for check in checks
-            if check.difference
+    rows: list[Row] = [
+        [
+            model,
+            *(
+                _difference_cell(results, model, baseline, results.headline)
+                for baseline in (*SHARED_BASELINES, f"{model}+shuffled")
+            ),
         ]
-
+        for model in results.ranked("model")
+    ]
     return Table(
         "Paired tests against the baselines",
-        ["System", "Outcome", "Baseline", f"Difference in {METRIC_LABELS[results.headline]}"],
-        by_kind(results, rows_of),
-        "Raw references. The p-values are not corrected for the number of tests.",
+        ["Model", *(f"Minus {baseline}" for baseline in (*SHARED_BASELINES, "its shuffled predictions"))],
+        {"": rows},
+        f"Differences in {METRIC_LABELS[results.headline]} on raw references, with 95% intervals; bold where "
+        "the test upholds one. The p-values are not corrected for the number of tests.",
     )
 
 
@@ -220,12 +225,12 @@ def _error_rates(results: Results) -> Table:
 
     def rows_of(system: str) -> list[Row]:
         found = [rates.get((system, error)) for error in _ERRORS]
-        cells = [f"{percent(row.rate)} of {int(row.n):,}" if row and row.n else "n/a" for row in found]
+        cells = [cell for row in found for cell in ((percent(row.rate), int(row.n)) if row else ("n/a", 0))]
         return [[system, *cells]] if any(found) else []
 
     return Table(
         "Wrong sides and wrong modality",
-        ["System", *_ERRORS.values()],
+        ["System", *(column for columns in _ERRORS.values() for column in columns)],
         by_kind(results, rows_of),
         "Counted only where both prediction and reference state a side, or a modality.",
     )

@@ -16,7 +16,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
 class ReviewSettings(Parameters):
-    studies: int = Field(24, ge=1, le=1000)
+    studies: int = Field(24, ge=1, le=500)
     sampling: Literal["random", "best"] = "random"
     systems: Names = ()
 

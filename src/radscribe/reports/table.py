@@ -39,6 +39,7 @@ class Estimate:
     p: float | None = None
     bold: bool = False
     digits: int = 3
+    style: str = "f"
 
     @property
     def text(self) -> str:
@@ -65,7 +66,7 @@ class Estimate:
         return replace(self, value=-self.value, low=-self.high, high=-self.low)
 
     def _shown(self, number: float) -> str:
-        return f"{number:{'' if self.p is None else '+'}z.{self.digits}f}".replace("-", "−")
+        return f"{number:{'' if self.p is None else '+'}z.{self.digits}{self.style}}".replace("-", "−")
 
 
 Cell = str | int | Estimate
@@ -96,8 +97,8 @@ def number(value: float | None, digits: int = 3) -> Cell:
     return "n/a" if value is None or pd.isna(value) else Estimate(value, digits=digits)
 
 
-def percent(share: float | None) -> str:
-    return "n/a" if share is None or pd.isna(share) else f"{share:.1%}"
+def percent(share: float | None) -> Cell:
+    return "n/a" if share is None or pd.isna(share) else Estimate(share, digits=1, style="%")
 
 
 def embolden_best(rows: list[Row]) -> list[Row]:

@@ -9,6 +9,7 @@ _MEANINGS = {
     "constant": "one fixed text for every study",
     "nearest_image": "the text of the most similar training image",
 }
+_COLLAPSED = 0.1
 _SHUFFLED = "its own predictions, dealt to other studies"
 
 
@@ -43,6 +44,8 @@ def judge(results: Results) -> Verdict:
     models = results.ranked("model")
     metric = METRIC_LABELS[results.headline]
     cautions = [caution for model in models for caution in _doubts(results, model)]
+    if results.split == "validation":
+        cautions.insert(0, "These are the validation studies, on which the checkpoints were chosen.")
     if not models:
         detail = "An oracle is given part of the reference, so its scores say nothing of reading an image."
         return Verdict("This suite holds only oracles, so no model is ranked.", detail, [], cautions)
@@ -51,7 +54,7 @@ def judge(results: Results) -> Verdict:
     if score is None:
         return Verdict("No model is ranked.", "None of the metrics could be computed.", [], cautions)
 
-    checks = check_baselines(results, best)
+    checks = _check_baselines(results, best)
     failed = [check.baseline for check in checks if not check.passed]
     standing = f"{best} is the {'best' if len(models) > 1 else 'only'} model"
     if not failed:
@@ -68,7 +71,7 @@ def judge(results: Results) -> Verdict:
     return Verdict(headline, detail + _lead_over_second(results), checks, cautions)
 
 
-def check_baselines(results: Results, model: str) -> list[Check]:
+def _check_baselines(results: Results, model: str) -> list[Check]:
     return [
         Check(
             baseline,
@@ -99,15 +102,20 @@ def _lead_over_second(results: Results) -> str:
 
 def _doubts(results: Results, model: str) -> list[str]:
     doubts = []
-    failed = [check.baseline for check in check_baselines(results, model) if not check.passed]
+    failed = [check.baseline for check in _check_baselines(results, model) if not check.passed]
     if failed:
         doubts.append(f"{model} does not beat {_listed(failed, 'or')} on {METRIC_LABELS[results.headline]}.")
     if f"{model}+shuffled" in failed:
         doubts[-1] += " Nothing here shows that it reads the image."
     for row in results.diversity[results.diversity["system"] == model].itertuples():
-        if row.distinct <= max(1, row.n // 10) < row.n:
+        if row.n > 1 and (row.distinct == 1 or row.distinct < _COLLAPSED * row.n):
             texts = "one text" if row.distinct == 1 else f"only {row.distinct:,} distinct texts"
             doubts.append(f"{model} has collapsed to a few outputs: its {row.n:,} predictions hold {texts}.")
+        elif (
+            row.n >= 10
+            and (share := results.per_study(model)["prediction"].value_counts().max() / row.n) > 0.5
+        ):
+            doubts.append(f"{model} writes one and the same text for {share:.0%} of the studies.")
     return doubts
 
 

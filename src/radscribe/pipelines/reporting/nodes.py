@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from radscribe.reports.examples import choose_examples
+from radscribe.reports.examples import Examples
 from radscribe.reports.files import figure_files, table_files
 from radscribe.reports.page import report_page
 from radscribe.reports.papers import check_paper_rows
@@ -19,11 +19,10 @@ from radscribe.reports.table import Table
 
 
 def collect_results(settings: ReportingSettings, *stored: Any) -> Results:
-    """Gather the run's results, and refuse a mistaken setting before any file is replaced."""
+    """Gather the run's results, and refuse a mistaken label before any file is replaced."""
     results = Results(*stored)
     for system, record in results.records.items():
         check_paper_rows(system, record["experiment"].get("paper_rows") or [])
-    choose_examples(results, settings)
     return results if settings.examples else without_paths(results)
 
 
@@ -41,15 +40,16 @@ def summarise_review(
     return summarise_ratings(read_ratings(folder, keys), keys, results, settings.seed)
 
 
-def draw_figures(results: Results, review: dict[str, Table], settings: ReportingSettings) -> dict[str, bytes]:
-    return figure_files(results, choose_examples(results, settings), review, settings.seed)
+def draw_figures(
+    results: Results, examples: Examples, review: dict[str, Table], settings: ReportingSettings
+) -> dict[str, bytes]:
+    return figure_files(results, examples, review, settings.seed)
 
 
 def write_report(
-    results: Results, review: dict[str, Table], figures: dict[str, bytes], settings: ReportingSettings
+    results: Results, examples: Examples, review: dict[str, Table], figures: dict[str, bytes]
 ) -> tuple[pd.DataFrame, dict[str, bytes], str]:
     """The leaderboard, the tables and the page come from one node, so that they always tell of one run."""
-    examples = choose_examples(results, settings)
     return (
         leaderboard_frame(results),
         table_files(results, examples, review),

@@ -5,6 +5,7 @@ from dataclasses import fields
 from kedro.pipeline import Node, Pipeline
 
 from radscribe.pipelines.reporting import nodes
+from radscribe.reports.examples import choose_examples
 from radscribe.reports.results import Results
 
 
@@ -14,6 +15,7 @@ def create_pipeline() -> Pipeline:
     return Pipeline(
         [
             Node(nodes.collect_results, [settings, *stored], "results", name="collect_results"),
+            Node(choose_examples, ["results", settings], "report_examples", name="choose_examples"),
             Node(
                 nodes.prepare_review,
                 ["results", settings],
@@ -28,13 +30,13 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 nodes.draw_figures,
-                ["results", "review_summary", settings],
+                ["results", "report_examples", "review_summary", settings],
                 "report_figures",
                 name="draw_figures",
             ),
             Node(
                 nodes.write_report,
-                ["results", "review_summary", "report_figures", settings],
+                ["results", "report_examples", "review_summary", "report_figures"],
                 ["leaderboard", "report_tables", "report"],
                 name="write_report",
             ),

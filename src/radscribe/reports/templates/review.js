@@ -85,7 +85,7 @@ function exportRatings() {
   byId("status").textContent = `Exported ${sheet.items.filter(isRated).length} of ${sheet.items.length} rated texts.`;
 }
 
-byId("reader").addEventListener("change", changeReader);
+byId("reader").addEventListener("input", changeReader);
 byId("export").addEventListener("click", exportRatings);
 byId("previous").addEventListener("click", () => show(at - 1));
 byId("next").addEventListener("click", () => show(at + 1));
@@ -98,6 +98,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Enter") event.target.blur();
   } else if (/^[1-5]$/.test(event.key)) {
     event.preventDefault();
+    document.activeElement.blur();
     rate(fieldsets[marked].querySelectorAll("input")[event.key - 1]);
   } else if (event.key === "Enter" && !event.target.matches("button")) {
     event.preventDefault();

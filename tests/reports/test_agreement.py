@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from radscribe.reports.agreement import coincidences, ordinal_alpha, share_within
+
+N = np.nan
+
+
+def test_alpha_is_that_of_krippendorffs_worked_example():
+    readers = [
+        [1, 2, 3, 3, 2, 1, 4, 1, 2, N, N, N],
+        [1, 2, 3, 3, 2, 2, 4, 1, 2, 5, N, 3],
+        [N, 3, 3, 3, 2, 3, 4, 2, 2, 5, 1, N],
+        [1, 2, 3, 3, 2, 4, 4, 1, 2, 5, 1, N],
+    ]
+    assert ordinal_alpha(coincidences(np.array(readers).T)) == pytest.approx(0.815, abs=5e-4)
+
+
+def test_alpha_is_undefined_where_every_rating_is_the_same():
+    assert ordinal_alpha(coincidences(np.full((6, 2), 5.0))) is None
+
+
+@given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 5)), min_size=1))
+def test_two_readers_shares_are_plain_counts(pairs):
+    ratings = np.array(pairs, float)
+    for steps in (0, 1):
+        assert share_within(coincidences(ratings), steps) == pytest.approx(
+            np.mean(abs(ratings[:, 0] - ratings[:, 1]) <= steps)
+        )

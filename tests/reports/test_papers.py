@@ -1,0 +1,42 @@
+import re
+
+import pytest
+
+from radscribe.errors import RadscribeError
+from radscribe.reports.papers import check_paper_rows, fill_papers, published
+
+
+def test_a_row_is_filled_by_the_experiment_that_claims_it_and_an_oracle_stays_apart(results):
+    table = fill_papers(results)[0].measured["rocov2_table7"]
+    models, baselines, oracles = table.sections.values()
+    assert table.columns[:4] == ["Model Variant", "BLEU-1", "ROUGE-L", "CIDEr"]
+    assert [row[1] == "not run" for row in models] == [True, False, True, True, True, True, True]
+    assert models[1][1] == results.score("fused", "bleu1", "cleaned")
+    assert models[1][4:] == ["not scored", "not scored", "fused"]
+    assert [row[-1] for row in baselines + oracles] == ["constant", "nearest_image", "told"]
+
+
+def test_this_work_names_the_corpus_that_it_ran_on(results):
+    row = fill_papers(results)[1].measured["iu_xray_table2"].rows[0]
+    assert row[:5] == ["This Work", "ViT", "Clinical BERT", "GRU", "ward"]
+    assert (row[5], row[9]) == (results.score("fused", "bleu4"), "unavailable")
+
+
+def test_a_misspelt_label_is_refused_with_the_right_ones():
+    with pytest.raises(RadscribeError, match=r"swin.*no row 'Swin'.*Swin Transformer Base-GPT2"):
+        check_paper_rows("swin", [{"paper": "rocov2", "table": 4, "row": "Swin"}])
+
+
+@pytest.mark.parametrize(
+    ("paper", "file"), [("rocov2", "swin_gpt2_cui"), ("iu_xray", "vit_clinicalbert_gru")]
+)
+def test_every_published_row_is_a_line_of_the_paper(real_data, paper, file):
+    def squeezed(text):
+        return re.sub(r"[\s—-]", "", text)
+
+    lines = set(map(squeezed, (real_data.parent / "papers" / f"{file}.txt").read_text().splitlines()))
+    for table in published()[paper]["tables"].values():
+        for row in table["rows"]:
+            assert (
+                squeezed("".join(cell if isinstance(cell, str) else f"{cell:.3f}" for cell in row)) in lines
+            )

@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+import pytest
+
+from radscribe.reports.privacy import without_paths
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("", ""),
+        (" --params corpus.path=smith", " --params corpus.path=DIR"),
+        (" --params 'corpus.path=/a b/c,d,corpus.name=ward'", " --params corpus.path=DIR,corpus.name=ward"),
+        (r" --params 'corpus.sheet=C:\smith.xlsx,suite=laptop'", " --params corpus.sheet=VALUE,suite=laptop"),
+        (" --params reporting.study_ids=123,overrides.rate=1e-05", " --params overrides.rate=1e-05"),
+        (" --params corpus.path=2024", " --params corpus.path=DIR"),
+    ],
+)
+def test_the_command_keeps_only_what_cannot_be_a_path_or_an_id(results, given, shown):
+    records = {**results.model_records, "command": f"kedro run --env own{given}"}
+    assert (
+        without_paths(replace(results, model_records=records)).model_records["command"]
+        == f"kedro run --env own{shown}"
+    )
+
+
+def test_a_hub_name_stays_but_a_folder_of_the_same_shape_goes(results, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "smith").mkdir()
+    summary = {"hub": "facebook/dinov2-small", "local": "smith/model"}
+    shown = without_paths(replace(results, cleaning_summary=summary)).cleaning_summary
+    assert shown == {"hub": "facebook/dinov2-small", "local": "(hidden)"}

@@ -1,0 +1,140 @@
+"""Drawing a review's sample, and matching ratings to systems."""
+
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from radscribe.errors import RadscribeError
+from radscribe.reports.review_ratings import read_ratings, summarise_ratings
+from radscribe.reports.review_sheet import draw_key, review_page
+from radscribe.reports.settings import ReviewSettings
+from tests.reports.made_up import PLANTED
+
+HEADER = "item,reader,accuracy,completeness,clarity,relevance"
+
+
+def drawn(results, seed=0, **settings):
+    return dict([draw_key(results, ReviewSettings(**settings), seed)])
+
+
+def rate(folder, keys, rating_of, reader="ab", file=None):
+    """Write the file of a reader who gives `rating_of(item)` on every criterion."""
+    ((name, key),) = keys.items()
+    rows = [f"{name}-{at},{reader}{f',{rating_of(item)}' * 4}" for at, item in enumerate(key["items"], 1)]
+    path = folder / (file or f"{name}-{reader}.csv")
+    path.write_text("\n".join([HEADER, *rows]))
+    return path
+
+
+def means(folder, keys, results):
+    table = summarise_ratings(read_ratings(folder, keys), keys, results, seed=0)["review_means"]
+    return {row[0]: row[4].value for row in table.rows}
+
+
+def favouring(system):
+    return lambda item: 5 if system in item["systems"] else 1
+
+
+def test_random_sampling_spreads_over_subgroups_and_is_the_same_for_every_system(results):
+    (key,) = drawn(results, studies=12).values()
+    studies = results.studies.set_index("id").loc[list({item["study"] for item in key["items"]})]
+    assert set(Counter(zip(studies["modality"], studies["body_part"], strict=True)).values()) == {2}
+    written = Counter(system for item in key["items"] for system in item["systems"])
+    assert written == {"fused": 12, "unfused": 12, "nearest_image": 12}
+    assert drawn(results) == drawn(results) != drawn(results, seed=1)
+
+
+def test_the_order_of_a_studys_texts_does_not_give_the_system_away(results):
+    (key,) = drawn(results, studies=40, systems=["fused", "stuck"]).values()
+    assert 10 < sum(item["systems"] == ["stuck"] for item in key["items"][::2]) < 30
+
+
+def test_best_three_sampling_takes_the_top_scores_and_is_labelled(results, tmp_path):
+    keys = drawn(results, sampling="best", systems="unfused", studies=9)
+    chosen = [item["study"] for key in keys.values() for item in key["items"]]
+    scores = results.per_study("unfused")["cider"]
+    assert len(chosen) == 9
+    assert scores[chosen].mean() > scores.mean() + 2
+    rate(tmp_path, keys, lambda item: 4)
+    table = summarise_ratings(read_ratings(tmp_path, keys), keys, results, 0)["review_means"]
+    assert table.rows[0][1] == "best three by CIDEr (flattering)"
+
+
+def test_the_page_names_no_system_and_no_study(results):
+    ((name, key),) = drawn(results, systems=["fused", "told", "nearest_image", "reference"]).items()
+    page = review_page(results, name, key)
+    assert not [
+        word for word in ("fused", "told", "nearest_image", "reference", f"{PLANTED}-") if word in page
+    ]
+
+
+def test_an_unknown_system_is_refused(results):
+    with pytest.raises(RadscribeError, match=r"'swin' cannot be rated.*fused"):
+        drawn(results, systems="swin")
+
+
+def test_ratings_keep_their_system_when_another_page_is_drawn(results, tmp_path):
+    first = drawn(results, systems=["stuck", "told"])
+    rate(tmp_path, first, favouring("stuck"))
+    keys = first | drawn(results, seed=1, systems=["fused", "stuck"])
+    assert means(tmp_path, keys, results) == {"stuck": 5, "told (oracle)": 1}
+
+
+def test_a_retrained_models_ratings_are_not_pooled_with_its_predecessors(results, tmp_path):
+    first = drawn(results, systems="stuck")
+    rate(tmp_path, first, lambda item: 2)
+    retrained = replace(results, study_scores=results.study_scores.replace("The lungs are clear.", "Normal."))
+    second = drawn(retrained, systems="stuck")
+    rate(tmp_path, second, lambda item: 4)
+    assert means(tmp_path, first | second, retrained) == {
+        "stuck": 4,
+        f"stuck (earlier run, page {next(iter(first))})": 2,
+    }
+
+
+def test_means_weigh_studies_alike_and_agreement_counts_shared_texts(results, tmp_path):
+    keys = drawn(results, systems="stuck", studies=10)
+    items = next(iter(keys.values()))["items"]
+    rate(tmp_path, keys, lambda item: 1 + items.index(item) % 2 * 4, "ab")
+    rate(tmp_path, keys, lambda item: [1, 4][items.index(item)] if item in items[:2] else "", "cd")
+    tables = summarise_ratings(read_ratings(tmp_path, keys), keys, results, 0)
+    ((*labels, accuracy, _, _, _),) = tables["review_means"].rows
+    assert labels == ["stuck", "random", 10, 2]
+    assert accuracy.value == pytest.approx((5 * 1 + 4 * 5 + 4.5) / 10)
+    assert 1 <= accuracy.low < 2.5 < 3.5 < accuracy.high <= 5
+    _, shared, _, same, close = tables["review_agreement"].rows[0]
+    assert (shared, same.value, close.value) == (2, 0.5, 1)
+
+
+def test_a_file_saved_again_by_a_spreadsheet_or_exported_twice_changes_nothing(results, tmp_path):
+    keys = drawn(results)
+    path = rate(tmp_path, keys, favouring("fused"))
+    before = read_ratings(tmp_path, keys)
+    resaved = path.read_text().replace(",", ";").replace(";5", ";5,0").replace(";ab", ";AB ")
+    (tmp_path / "z copy.CSV").write_text(resaved, encoding="utf-8-sig", newline="\r\n")
+    (tmp_path / "~$lock.xlsx").write_bytes(b"\0")
+    assert read_ratings(tmp_path, keys).equals(before)
+
+
+@pytest.mark.parametrize(
+    ("rating", "reader", "message"),
+    [
+        (6, "cd", r"bad.csv, row 2: accuracy is '6'"),
+        (3.5, "cd", r"bad.csv, row 2: accuracy is '3.5'"),
+        (3, "", r"bad.csv, row 2: the reader is blank"),
+        (3, "ab", r"row 2: ab rates accuracy 4 here, and 3 in .*bad.csv, row 2"),
+    ],
+)
+def test_bad_ratings_are_refused_by_file_and_row(results, tmp_path, rating, reader, message):
+    keys = drawn(results)
+    rate(tmp_path, keys, lambda item: 4)
+    rate(tmp_path, keys, lambda item: rating, reader, "bad.csv")
+    with pytest.raises(RadscribeError, match=message):
+        read_ratings(tmp_path, keys)
+
+
+def test_ratings_without_their_key_are_refused(results, tmp_path):
+    rate(tmp_path, drawn(results), lambda item: 4)
+    with pytest.raises(RadscribeError, match="is on no review page of this corpus"):
+        read_ratings(tmp_path, drawn(results, seed=1))

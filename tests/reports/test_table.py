@@ -1,0 +1,67 @@
+import csv
+import io
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from radscribe.reports.table import Estimate, Table, embolden_best, percent, to_csv, to_latex
+
+AWKWARD = st.text(alphabet="=+-@\t\r\n \"',;&%$#_{}~^\\[*<>|ab\x0b\u2028", max_size=20)
+
+
+def parsed(table, corpus=None):
+    return list(csv.reader(io.StringIO(to_csv(table, corpus), newline="")))
+
+
+@given(AWKWARD)
+def test_no_text_is_a_formula_in_a_sheet_and_none_is_lost(text):
+    header, row = parsed(Table("Title", [text, "n"], {"": [[text, 1]]}))
+    for cell in (header[0], row[0]):
+        assert not cell.lstrip().startswith(("=", "+", "-", "@"))
+        assert cell in (text, f"'{text}")
+
+
+@given(AWKWARD)
+def test_no_text_is_a_command_in_latex(text):
+    row = to_latex(Table("Title", ["Text", "n"], {"": [[text, 1]]}), None).splitlines()[7]
+    escapes = r"\\[&%$#_{}]|\\text(backslash|asciitilde|asciicircum|less|greater|bar)\{\}|\{[\[*]\}"
+    assert row.endswith(r" & 1 \\")
+    assert not set(re.sub(escapes, "", row.removesuffix(r" & 1 \\"))) & set("&%$#_{}~^\\[*<>|")
+
+
+def test_a_sheet_keeps_numbers_whole_with_their_intervals_and_kinds():
+    rows = {
+        "Models": [["a", Estimate(-0.12345, -0.2, 0.1, p=0.5), percent(0.25)]],
+        "Oracles": [["b", "n/a", "n/a"]],
+    }
+    assert parsed(Table("Title", ["System", "Gain", "Share"], rows), "demo (synthetic)") == [
+        ["System", "Gain", "Gain low", "Gain high", "Gain p", "Share", "Kind", "Corpus"],
+        ["a", "-0.12345", "-0.2", "0.1", "0.5", "0.25", "Models", "demo (synthetic)"],
+        ["b", "n/a", "", "", "", "n/a", "Oracles", "demo (synthetic)"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "p", "direction"),
+    [
+        (0.1, 0.3, 0.01, 1),
+        (-0.3, -0.1, 0.01, -1),
+        (-0.1, 0.3, 0.2, 0),
+        (0.001, 0.3, 0.052, 0),
+        (0, 0, 1, 0),
+        (float("nan"),) * 3 + (0,),
+    ],
+)
+def test_a_difference_counts_only_where_the_test_upholds_it(low, high, p, direction):
+    difference = Estimate((low + high) / 2, low, high, p=p)
+    assert (difference.direction, difference.negated().direction) == (direction, -direction)
+
+
+def test_only_the_best_of_each_column_is_bold():
+    rows = embolden_best([["a", Estimate(1), Estimate(5)], ["b", Estimate(2), "not run"]])
+    assert [[getattr(cell, "bold", None) for cell in row] for row in rows] == [
+        [None, False, False],
+        [None, True, None],
+    ]

@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+from radscribe.reports.verdict import judge, unavailable_metrics
+from tests.reports.made_up import SYSTEMS, made_up_results
+
+
+def test_the_best_model_is_named_with_its_score_although_an_oracle_scores_higher(results):
+    verdict = judge(results)
+    row = results.scores.query("system == 'fused' and metric == 'cider' and references == 'raw'").iloc[0]
+    assert results.score("told", "cider").value > row["value"]
+    assert verdict.headline == "fused is the best model, and it beats every baseline."
+    assert f"CIDEr {row['value']:.3f} (95% interval {row['low']:.3f} to {row['high']:.3f})" in verdict.detail
+    assert [check.baseline for check in verdict.checks] == ["constant", "nearest_image", "fused+shuffled"]
+
+
+def test_only_the_stuck_model_is_doubted(results):
+    assert judge(results).cautions == [
+        "stuck does not beat constant, nearest_image or stuck+shuffled on CIDEr. "
+        "Nothing here shows that it reads the image.",
+        "stuck has collapsed to a few outputs: its 40 predictions hold one text.",
+    ]
+
+
+def test_a_higher_score_is_no_win_without_the_paired_test(results):
+    comparisons = results.comparisons.copy()
+    comparisons.loc[comparisons["against"] == "nearest_image", ["low", "p"]] = -0.1, 0.2
+    verdict = judge(replace(results, comparisons=comparisons))
+    assert verdict.headline == "fused is the best model, but it does not beat nearest_image."
+    assert [check.outcome for check in verdict.checks] == ["Beats", "Does not beat", "Beats"]
+
+
+def test_a_lone_bad_model_and_a_lone_oracle_are_not_praised(tmp_path):
+    stuck, told = (judge(made_up_results(tmp_path, {name: SYSTEMS[name]})) for name in ("stuck", "told"))
+    assert stuck.headline == "stuck is the only model, but it beats no baseline."
+    assert told.headline == "This suite holds only oracles, so no model is ranked."
+
+
+def test_a_model_that_mostly_repeats_itself_is_doubted(results):
+    table = results.study_scores.copy()
+    table.loc[
+        table.index[(table["system"] == "fused") & (table["references"] == "raw")][:30], "prediction"
+    ] = "Normal."
+    assert (
+        "fused writes one and the same text for 75% of the studies."
+        in judge(replace(results, study_scores=table)).cautions
+    )
+
+
+def test_another_metric_ranks_where_cider_was_not_computed(results):
+    assert "BLEU-1 0." in judge(replace(results, scores=results.scores.query("metric != 'cider'"))).detail
+
+
+def test_an_unavailable_metric_comes_with_its_remedy(results):
+    ((metric, remedy),) = unavailable_metrics(results).items()
+    assert metric == "SPICE"
+    assert "CoreNLP" in remedy
