@@ -80,9 +80,7 @@ def main():
                 flush=True,
             )
     wall, cpu, memory = np.divide(runs[-1], runs[0])
-    print(
-        f"{options.counts[-1] / options.counts[0]:.0f}x the images: {wall:.1f}x wall, {cpu:.1f}x CPU, {memory:.2f}x memory"
-    )
+    print(f"Largest over smallest: {wall:.1f}x wall, {cpu:.1f}x CPU, {memory:.2f}x memory")
 
 
 if __name__ == "__main__":

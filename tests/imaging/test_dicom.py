@@ -144,9 +144,12 @@ def test_header_values_reach_no_warning_log_or_message(tmp_path, caplog):
         dcmread(path)
     caplog.clear()
 
-    with caplog.at_level(logging.DEBUG), warnings.catch_warnings(record=True, action="always") as caught:
-        with pytest.raises(RadscribeError) as raised:
-            read_image(path)
+    with (
+        caplog.at_level(logging.DEBUG),
+        warnings.catch_warnings(record=True, action="always") as caught,
+        pytest.raises(RadscribeError) as raised,
+    ):
+        read_image(path)
     assert not caught
     assert "DOE" not in f"{raised.value} {raised.value.__cause__} {caplog.text}"
 

@@ -18,7 +18,7 @@ _BITS = 12
 
 
 def write_phantom_corpus(folder: Path, studies: int, seed: int) -> None:
-    """Write `images/`, `findings.csv` and, last, `manifest.csv`. More studies leave the first ones as they were."""
+    """Write `images/`, `findings.csv` and, last, `manifest.csv`. A study does not depend on the count."""
     (folder / "images").mkdir(parents=True, exist_ok=True)
     manifest = [("id", "image", "text", "group", "modality", "body_part")]
     findings = [("id", "finding", "side")]

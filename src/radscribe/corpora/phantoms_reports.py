@@ -46,7 +46,7 @@ _NOISE = (
 
 
 def write_report(case: Case, random: np.random.Generator) -> str:
-    """15 to 35 words that state every finding, and deny those of the heart, lungs and pleura that are absent."""
+    """15 to 35 words that state every finding, and deny the absent ones of heart, lungs and pleura."""
 
     def one_of(wordings: tuple[str, str, str]) -> str:
         return wordings[random.choice(3, p=(0.7, 0.15, 0.15))]

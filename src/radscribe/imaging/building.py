@@ -56,7 +56,7 @@ def build_store(studies: Mapping[str, Sequence[Path]], settings: ImageSettings, 
 
         variant = "clahe" if settings.clahe else "plain"
         folder = cache / _FOLDER / f"{variant}-{fingerprint(index)}"
-        # The pattern also takes in what a killed run left half written. Published stores keep their own links.
+        # This also takes in what a killed run left half written. Published stores keep their own links.
         for other in folder.parent.glob(f"*{variant}-*"):
             if other != folder:
                 shutil.rmtree(other, ignore_errors=True)

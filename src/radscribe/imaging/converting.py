@@ -9,7 +9,7 @@ from radscribe.errors import RadscribeError
 from radscribe.imaging.decoding import read_image
 from radscribe.imaging.dicom import holds_no_image
 from radscribe.imaging.files import find_images
-from radscribe.imaging.formats import IMAGE_SUFFIXES
+from radscribe.imaging.formats import stem_of
 from radscribe.imaging.workers import map_files
 from radscribe.storage import replacing
 
@@ -22,9 +22,7 @@ def plan_conversion(paths: Sequence[Path], out: Path) -> dict[Path, Path]:
     targets: dict[Path, Path] = {}
     for path in paths:
         for file, name in _names_below(path, out, keep_root=len(roots) > 1):
-            # A file named by its UID, 1.2.840.5, has no extension to replace.
-            stem = name.stem if name.suffix.lower() in IMAGE_SUFFIXES else name.name
-            targets.setdefault(file, out / name.with_name(f"{stem}.png"))
+            targets.setdefault(file, out / name.with_name(f"{stem_of(name)}.png"))
     if not targets:
         raise RadscribeError(f"No image was found in {', '.join(map(str, paths))}.")
     _refuse_clashes(targets)
@@ -62,7 +60,7 @@ def _refuse_clashes(targets: Mapping[Path, Path]) -> None:
         other = taken.setdefault(str(target).casefold(), source)
         if other.resolve() != source.resolve():
             raise RadscribeError(
-                f"{other} and {source} would both become {target}. Rename one, or convert them to separate folders."
+                f"{other} and {source} would both become {target}. Rename one, or convert them apart."
             )
 
 

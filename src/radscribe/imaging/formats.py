@@ -20,3 +20,8 @@ def is_dicom(path: Path) -> bool:
         bytes([element, 0]) for element in (0x00, 0x01, 0x05, 0x08, 0x12, 0x16)
     )
     return start[128:] == b"DICM" or (bare and len(start) == 132)
+
+
+def stem_of(path: Path) -> str:
+    """The name without a known extension. A file named by its UID, 1.2.840.5, has none."""
+    return path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name

@@ -9,7 +9,7 @@ from radscribe.imaging.settings import ImageSettings
 
 
 def prepare_view(pixels: np.ndarray, settings: ImageSettings) -> np.ndarray:
-    """Resize uint8 grey or RGB pixels to `settings.shape`, cropping nothing, then apply CLAHE if it is set."""
+    """Resize uint8 grey or RGB pixels to `settings.shape`, cropping nothing, then apply CLAHE if set."""
     picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
     if not settings.colour:
         picture = picture.convert("L")

@@ -36,7 +36,7 @@ def find_near_duplicates(store: ImageStore, split_of: Mapping[str, str]) -> list
     for row in track([row for split in splits for _, row in views[split]], "Comparing images across splits"):
         outlines[row] = _outline(_detail(store.pixels[row]))
 
-    pairs = []
+    pairs: list[dict[str, Any]] = []
     for other_split, split in itertools.combinations(splits, 2):
         closest: dict[str, tuple[bool, float, str]] = {}
         for study_id, match in _matches(store, outlines, views[split], views[other_split]):
@@ -52,7 +52,7 @@ def find_near_duplicates(store: ImageStore, split_of: Mapping[str, str]) -> list
             }
             for study_id, (identical, similarity, other_id) in closest.items()
         ]
-    return sorted(pairs, key=lambda pair: (not pair["identical"], -pair["similarity"], pair["id"]))  # type: ignore[operator]
+    return sorted(pairs, key=lambda pair: (not pair["identical"], -pair["similarity"], pair["id"]))
 
 
 def _matches(

@@ -98,22 +98,26 @@ def _content(evidence: Sequence[Dataset], text: str, model_name: str) -> Dataset
     contains, context = sr.RelationshipTypeValues.CONTAINS, sr.RelationshipTypeValues.HAS_OBS_CONTEXT
     device = uid.generate_uid(entropy_srcs=[f"radscribe {model_name}"])
     findings = sr.ContainerContentItem(_FINDINGS, relationship_type=contains)
-    findings.ContentSequence = [
-        sr.TextContentItem(codes.DCM.Finding, text.strip() or "(The model wrote nothing.)", contains),
-        *(
-            sr.ImageContentItem(
-                codes.DCM.SourceImage, image.SOPClassUID, image.SOPInstanceUID, relationship_type=contains
-            )
-            for image in evidence
-        ),
-    ]
+    findings.ContentSequence = sr.ContentSequence(
+        [
+            sr.TextContentItem(codes.DCM.Finding, text.strip() or "(The model wrote nothing.)", contains),
+            *(
+                sr.ImageContentItem(
+                    codes.DCM.SourceImage, image.SOPClassUID, image.SOPInstanceUID, relationship_type=contains
+                )
+                for image in evidence
+            ),
+        ]
+    )
     root = sr.ContainerContentItem(_TITLE, is_content_continuous=False)
-    root.ContentSequence = [
-        sr.CodeContentItem(codes.DCM.ObserverType, codes.DCM.Device, context),
-        sr.UIDRefContentItem(codes.DCM.DeviceObserverUID, device, context),
-        sr.TextContentItem(codes.DCM.DeviceObserverName, "radscribe", context),
-        sr.TextContentItem(codes.DCM.DeviceObserverModelName, model_name, context),
-        sr.TextContentItem(codes.DCM.Comment, NOTICE, contains),
-        findings,
-    ]
+    root.ContentSequence = sr.ContentSequence(
+        [
+            sr.CodeContentItem(codes.DCM.ObserverType, codes.DCM.Device, context),
+            sr.UIDRefContentItem(codes.DCM.DeviceObserverUID, device, context),
+            sr.TextContentItem(codes.DCM.DeviceObserverName, "radscribe", context),
+            sr.TextContentItem(codes.DCM.DeviceObserverModelName, model_name, context),
+            sr.TextContentItem(codes.DCM.Comment, NOTICE, contains),
+            findings,
+        ]
+    )
     return root

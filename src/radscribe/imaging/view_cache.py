@@ -1,4 +1,4 @@
-"""The prepared views of every file decoded so far, in one SQLite file, so that a rerun decodes only changes."""
+"""Every view prepared so far, in one SQLite file, so that a rerun decodes only what has changed."""
 
 import hashlib
 import os
@@ -60,7 +60,8 @@ class ViewCache:
         if stale:
             self._database.executemany("DELETE FROM files WHERE path = ?", ((key,) for key in stale))
             self._database.execute(
-                "DELETE FROM pixels WHERE digest NOT IN (SELECT plain FROM files UNION SELECT clahe FROM files)"
+                "DELETE FROM pixels WHERE digest NOT IN "
+                "(SELECT plain FROM files UNION SELECT clahe FROM files)"
             )
         held = stamps.keys() - stale
         return [path for path in paths if _key(path) not in held]

@@ -64,7 +64,7 @@ def _in_workers(function: Callable[..., T], calls: Sequence[tuple]) -> Iterator[
             except BrokenExecutor:
                 done += 1
                 yield RadscribeError(
-                    f"{calls[done - 1][0]} crashed the decoder: it is damaged, or too large for the free memory."
+                    f"{calls[done - 1][0]} crashed the decoder. It is damaged, or memory ran out."
                 )
 
 
