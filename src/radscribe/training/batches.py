@@ -13,7 +13,8 @@ from radscribe.models.inputs import Batch
 from radscribe.training.examples import Example, Feeder
 
 T = TypeVar("T")
-_BATCHES_SORTED_TOGETHER = 32
+_MOST_BATCHES_IN_POOL = 32
+_FEWEST_POOLS = 16
 
 
 def chunks(items: Sequence[T], size: int) -> list[Sequence[T]]:
@@ -26,9 +27,11 @@ def plan_epoch(
     """Every sample once, in one of its forms, in batches of similar length so that little is padding."""
     random = np.random.default_rng([seed, epoch])
     drawn = [samples[n][random.integers(len(samples[n]))] for n in random.permutation(len(samples))]
+    # Equal texts are equally long, so sorting much of a small corpus at once would fill a batch with one text.
+    pooled = np.clip(len(drawn) // (size * _FEWEST_POOLS), 1, _MOST_BATCHES_IN_POOL)
     batches = [
         batch
-        for pool in chunks(drawn, size * _BATCHES_SORTED_TOGETHER)
+        for pool in chunks(drawn, size * pooled)
         for batch in chunks(sorted(pool, key=lambda example: len(example.tokens)), size)
     ]
     return [batches[n] for n in random.permutation(len(batches))]
