@@ -1,9 +1,11 @@
 import re
 
 import pytest
+import yaml
 
 from radscribe.errors import RadscribeError
 from radscribe.reports.papers import check_paper_rows, fill_papers, published
+from tests.reports.running import CONF
 
 
 def test_a_row_is_filled_by_the_experiment_that_claims_it_and_an_oracle_stays_apart(results):
@@ -13,7 +15,7 @@ def test_a_row_is_filled_by_the_experiment_that_claims_it_and_an_oracle_stays_ap
     assert [row[1] == "not run" for row in models] == [True, False, True, True, True, True, True]
     assert models[1][1] == results.score("fused", "bleu1", "cleaned")
     assert models[1][4:] == ["not scored", "not scored", "fused"]
-    assert [row[-1] for row in baselines + oracles] == ["constant", "nearest_image", "told"]
+    assert [row[-1] for row in baselines + oracles] == ["constant", "nearest_image", "told (oracle)"]
 
 
 def test_this_work_names_the_corpus_that_it_ran_on(results):
@@ -40,3 +42,11 @@ def test_every_published_row_is_a_line_of_the_paper(real_data, paper, file):
             assert (
                 squeezed("".join(cell if isinstance(cell, str) else f"{cell:.3f}" for cell in row)) in lines
             )
+
+
+def test_every_label_in_the_projects_experiments_is_a_row_of_its_table():
+    experiments = yaml.safe_load((CONF / "parameters_experiments.yml").read_text())["experiments"]
+    claims = {name: entry["paper_rows"] for name, entry in experiments.items() if entry.get("paper_rows")}
+    assert len(claims) > 10
+    for name, paper_rows in claims.items():
+        check_paper_rows(name, paper_rows)

@@ -14,7 +14,7 @@ from radscribe.reports.papers import fill_papers
 from radscribe.reports.results import KIND_HEADINGS, METRIC_LABELS, Results
 from radscribe.reports.run_tables import leakage_caution
 from radscribe.reports.score_tables import commonest_findings
-from radscribe.reports.table import Estimate, Table
+from radscribe.reports.table import ABSENT, Estimate, Table
 from radscribe.reports.verdict import judge, unavailable_metrics
 
 _MOST_ROWS = 50
@@ -30,6 +30,7 @@ def fill(template: str, **values: Any) -> str:
     )
     environment.filters |= {"data_uri": data_uri, "thousands": "{:,}".format}
     environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
+    environment.tests["absent"] = ABSENT.__contains__
     return environment.get_template(template).render(**values)
 
 

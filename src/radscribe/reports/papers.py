@@ -87,7 +87,7 @@ def _measured(results: Results, title: str, layout: dict[str, Any], claims: dict
             for column, cell in zip(described_by, described, strict=True)
         ]
         scores = [score_cell(results, system, metric, references) for metric in layout["metrics"]]
-        return [label, *cells, *scores, system]
+        return [label, *cells, *scores, results.label(system)]
 
     models: list[Row] = []
     oracles: list[Row] = []

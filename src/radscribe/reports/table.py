@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 SIGNIFICANCE = 0.05
+# What stands in a cell in place of a number.
+ABSENT = ("n/a", "not run", "not scored", "unavailable")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -88,9 +90,12 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        """Which columns hold a number in any row."""
+        """Which columns hold a number, or say that one is absent, in any row."""
         rows = self.rows
-        return [any(not isinstance(row[at], str) for row in rows) for at in range(len(self.columns))]
+        return [
+            any(not isinstance(row[at], str) or row[at] in ABSENT for row in rows)
+            for at in range(len(self.columns))
+        ]
 
 
 def number(value: float | None, digits: int = 3) -> Cell:
@@ -175,7 +180,9 @@ def _latex_cell(cell: Cell) -> str:
     if not isinstance(cell, Estimate):
         return _escaped(str(cell))
     text = rf"\textbf{{{_escaped(cell.text)}}}" if cell.bold else _escaped(cell.text)
-    return rf"\shortstack[r]{{{text}\\\tiny {_escaped(cell.interval)}}}" if cell.interval else text
+    if not cell.interval:
+        return text
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\[-3pt]\tiny {_escaped(cell.interval)}\end{{tabular}}"
 
 
 def _escaped(text: str) -> str:
