@@ -39,3 +39,14 @@ def test_workers_load_neither_torch_nor_the_main_program(tmp_path):
     )
     run = subprocess.run([sys.executable, tmp_path / "main.py"], capture_output=True, text=True, check=True)
     assert run.stdout.splitlines() == ["started", "{(False, False)}"]
+
+
+def test_workers_end_with_a_killed_run():
+    program = (
+        "import os, pathlib\n"
+        "from radscribe.imaging.workers import map_files\n"
+        "for _ in map_files(str, [pathlib.Path('a')] * 150, 'Working'):\n"
+        "    os._exit(9)\n"
+    )
+    # The output is complete only when every worker, each of which holds it open, has ended.
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60).returncode == 9

@@ -1,6 +1,9 @@
 """Working through many files on every core."""
 
 import itertools
+import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -72,7 +75,9 @@ def _in_pool(
     function: Callable[..., T], calls: Sequence[tuple], workers: int, per_task: int, ahead: int = 2
 ) -> Iterator[T | RadscribeError]:
     # Unlike multiprocessing's, loky's workers neither inherit nor import the main program, and so not torch.
-    with ProcessPoolExecutor(workers, env=_ONE_THREAD) as pool:
+    with ProcessPoolExecutor(
+        workers, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+    ) as pool:
         tasks = (
             pool.submit(_attempt_all, function, calls[start : start + per_task])
             for start in range(0, len(calls), per_task)
@@ -82,3 +87,14 @@ def _in_pool(
         while waiting:
             yield from waiting.popleft().result()
             waiting.extend(itertools.islice(tasks, 1))
+
+
+def _end_with(parent: int) -> None:
+    """The workers of a run that was killed would otherwise wait for it for ever."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
