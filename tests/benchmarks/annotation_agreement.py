@@ -21,7 +21,7 @@ FINDINGS = {
     "pleural effusion": ({"Pleural Effusion"}, {"pleural effusion"}),
     "pneumothorax": ({"Pneumothorax"}, {"pneumothorax"}),
     "atelectasis": ({"Pulmonary Atelectasis"}, {"atelectasis"}),
-    "edema": ({"Pulmonary Edema"}, {"pulmonary edema", "edema"}),
+    "edema": ({"Pulmonary Edema"}, {"pulmonary edema"}),
     "consolidation": ({"Consolidation"}, {"consolidation"}),
     "emphysema": ({"Emphysema", "Pulmonary Emphysema"}, {"emphysema"}),
     "nodule": ({"Nodule"}, {"nodule"}),

@@ -22,7 +22,10 @@ def model_pack(tmp_path_factory):
     rows = [("X1", "Blue effusion", "P", "T047"), ("X2", "effusion", "P", ""), ("X3", "Vomer", "P", "T023")]
     table = pd.DataFrame(rows, columns=["cui", "name", "name_status", "type_ids"])
     cat = CAT(cdb=CDBMaker(config).prepare_csvs([table], full_build=True), vocab=Vocab(), config=config)
-    return cat.save_model_pack(str(tmp_path_factory.mktemp("pack")))
+    with pytest.MonkeyPatch.context() as patch:
+        # Listing the installed packages for the model card takes many seconds.
+        patch.setattr("medcat.utils.envsnapshot.get_transitive_deps", lambda *_: {})
+        return cat.save_model_pack(str(tmp_path_factory.mktemp("pack")))
 
 
 @pytest.mark.parametrize("suffix", ["", ".zip"])

@@ -9,7 +9,8 @@ from radscribe.concepts.mention import Mention
 
 _HEART, _ENLARGEMENT, _FLUID, _EFFUSION = "C0018787", "C0442800", "C0444611", "C0013687"
 _PLEURAL_EFFUSION, _PERICARDIAL_EFFUSION = "C0032227", "C0031039"
-_LUNGS = ("local:lung", "C0225706", "C0225730", "C1261074", "C1261075", "C1261076", "C1261077")
+_LUNGS = {"local:lung", "C0225706", "C0225730", "C1261074", "C1261075", "C1261076", "C1261077"}
+_LUNGS |= {"local:right-middle-lobe", "local:upper-lobe", "local:lower-lobe", "local:lingula"}
 _JOINTS = ("local:joint", "local:knee", "local:hip", "local:shoulder", "local:elbow", "local:ankle")
 
 # (the general concept, the organ that it is said of) -> the particular concept
@@ -18,6 +19,7 @@ _SAID_OF = {
     (_ENLARGEMENT, "C0023884"): "local:hepatomegaly",
     (_ENLARGEMENT, "C0037993"): "local:splenomegaly",
     (_ENLARGEMENT, "C0024204"): "C0497156",
+    ("local:pneumoperitoneum", "C0025066"): "C0025062",
     ("local:thickening", "local:pleura"): "local:pleural-thickening",
     **{(general, "local:pleura"): _PLEURAL_EFFUSION for general in (_FLUID, _EFFUSION)},
     **{(general, "local:pericardium"): _PERICARDIAL_EFFUSION for general in (_FLUID, _EFFUSION)},
@@ -27,7 +29,8 @@ _SAID_OF = {
 }
 _LINK = re.compile(
     r"(?:[\s-]+(?:\w+ly|is|are|was|were|has|been|appears?|remains?|again|still|now|not|of|in|within|the|size|to"
-    r"|mild|moderate|borderline|stable|unchanged|persistent|at|least|somewhat|left|right|both|x{4}))*[\s-]+",
+    r"|mild|moderate|borderline|stable|unchanged|persistent|at|least|somewhat|left|right|both|x{4}"
+    r"|upper|limits?|top|normal(?=\s+(?:or|to)\b)|(?<=normal\s)or|silhouette))*[\s-]+",
     re.IGNORECASE,
 )
 _SHARED_NOUN = re.compile(r"\s*(?:and/or|and|or|/)\s*", re.IGNORECASE)
@@ -42,6 +45,7 @@ _ELSEWHERE = {*_JOINTS, *_HEAD, "C0000726", "local:peritoneum"}
 _ON_ITS_OWN = {
     "effusion": (_PLEURAL_EFFUSION, _CHEST, {*_ELSEWHERE, "local:pericardium"}),
     "edema": ("local:pulmonary-edema", _CHEST, {*_ELSEWHERE, "C0225317", "local:chest-wall"}),
+    "pa": ("C0034052", {"C0040405", "C0024485", "C0041618", "C0002978", "C0034052"}, {"C1306645"}),
     "ventricular": ("local:cerebral-ventricle", _HEAD, {_HEART}),
 }
 

@@ -29,7 +29,8 @@ _CUES = {
         | not\s+(?:only|just) | no\s+doubt | gram.negative | no(?=\.?\s*\d+\b(?!\s*[.cm]))
         | (?:with\s+(?:and|or)\s+)?without\s+(?:\w+\s+){{0,2}}?(?:contrast|gadolinium)
             (?!\s+(?:extrav|leak|enh))
-        | (?:not|partial(?:ly)?|partly|incomplete(?:ly)?|near(?:ly)?|almost|largely|mostly|no|without|some)
+        | (?:not|partial(?:ly)?|partly|incomplete(?:ly)?|near(?:ly)?|almost|largely|mostly|no|without|some
+            |marked(?:ly)?|significant(?:ly)?|substantial|slight|gradual|further|continued|progressive)
             [\s-]+(?:(?:yet|been|complete|completely|fully|entirely|total|interval)\s+){{0,2}}(?:{_GONE}|{_GOING})
         | (?:before|prior\s+to|during|for)\s+(?:the\s+)?{_GOING}
         | (?:not|no\s+longer)\s+{_ADVERBS}{_SEEN}\s+
@@ -50,7 +51,8 @@ _CUES = {
         (?:can\s?not|can['’]t|could\s+not|not|to)\s+{_ADVERBS}(?:exclude|rule\s+out) | rule\s+out | r/o
         | possibl[ey] | probabl[ey] | (?:un)?likely | perhaps | presum(?:ed|ably|ptive) | equivocal
         | (?:may|might|could)(?!\s+(?:not|{_ADVERBS}{_SEEN}))(?:\s+{_ADVERBS}(?:be|{_SHOWS}))?
-        | question(?:able|ed|ably)? | suspect(?:ed)? | suspicion | suspicious\s+(?:for|of) | concern(?:ing)?\s+for | worrisome
+        | question(?:able|ed|ably)? | suspect(?:ed)? | suspicion | suspicious\s+(?:for|of)
+        | concern(?:ing)?\s+for | worrisome
         | suggest(?:s|ed|ing|ive|ion)? | possibility | favou?r(?:s|ed|ing)? | differential(?:\s+\w+){{0,2}}
         | (?:evaluat|assess|correlat)\w+\s+(?:clinically\s+)?for | if(?:\s+there\s+is)? | borderline
     """,
@@ -73,10 +75,12 @@ _CUES = {
         | rather\s+than
     """,
     "stop": rf"""
-        but | however | although | though | yet | except | apart\s+from | aside\s+from | other\s+than | besides
+        but | however | although | though | yet | except | apart\s+from | aside\s+from
+        | other\s+than | besides
         | whereas | while | which | despite | because | due\s+to | secondary\s+to | caused\s+by | after
-        | following | post | since | with | there\s+(?:is|are|was|were|has|have) | otherwise | only
-        | (?<!is\s)(?<!are\s)(?<!was\s)(?<!were\s){_SHOWS} | note\s+the
+        | following | since | with | there\s+(?:is|are|was|were|has|have) | otherwise | only
+        | status\s+post | s/p | post(?=[\s-]+(?:\w+\s+){{0,2}}(?:placement|insertion|removal|biopsy)\b)
+        | (?<!previously\s)(?<!is\s)(?<!are\s)(?<!was\s)(?<!were\s){_SHOWS} | note\s+the
     """,
 }
 _CUE = re.compile(
@@ -87,10 +91,12 @@ _VERB = re.compile(rf"\b(?:{_BE}|has|have|had|persists?|measures?)\b", re.IGNORE
 _LISTED_VERB = re.compile(rf"{_BE}\s+{_ADVERBS}{_SEEN}", re.IGNORECASE)
 _JOINT = re.compile(r",\s*(?:and\b)?|\band\b|—|\s[-–]\s", re.IGNORECASE)
 _OR = re.compile(r"\bn?or\b", re.IGNORECASE)
+_DETERMINED = re.compile(r"\s*(?:the|left|right|bilateral)\b", re.IGNORECASE)
+_TAKEN = re.compile(_GOING, re.IGNORECASE)
 _ASSERTING = re.compile(
-    r"\s*(?:an?|the|small|tiny|mild(?:ly)?|moderate(?:ly)?|severe(?:ly)?|marked|minimal|stable|unchanged"
+    r"\s*(?:an?|small|tiny|mild(?:ly)?|moderate(?:ly)?|severe(?:ly)?|marked|minimal|stable|unchanged"
     r"|persistent|persisting|normal|presence|development|appearance|insertion|placement|improvement"
-    r"|worsening|new|left|right|bilateral|\d+)\b",
+    r"|worsening|new|\d+)\b",
     re.IGNORECASE,
 )
 # "No enhancement of the mass" takes the mass for granted.
@@ -103,7 +109,7 @@ _GRANTED = re.compile(
 _PREFIX = re.compile(r"\bnon[\s‐‑-]$", re.IGNORECASE)
 _ARTICLE_AND_SIDE = re.compile(r"\s*(?:(?:the|a|left|right|both)\s+)*", re.IGNORECASE)
 _ADJACENT_ONLY = re.compile(r"removal|free", re.IGNORECASE)
-_CIRCUMSTANCE = re.compile(r"after|following|post|due|secondary|caused", re.IGNORECASE)
+_CIRCUMSTANCE = re.compile(r"after|following|post|status|due|secondary|caused", re.IGNORECASE)
 _HEALED = re.compile(r"resolved|cleared|disappeared|subsided", re.IGNORECASE)
 _MISSING = re.compile(r"absen|removal", re.IGNORECASE)
 _PREPOSITION = re.compile(r"\b(?:of|in|within|at|on|over|from|to|near|along)\b", re.IGNORECASE)
@@ -133,7 +139,7 @@ def _status(
     if mention.category == "anatomy":
         return "absent" if _organ_is_missing(sentence, mention, mentions, before, after) else "present"
     clause_end = after.start() if after and after.lastgroup == "stop" else len(sentence)
-    status = _from_before(sentence, mention, before, clause_end)
+    status = _from_before(sentence, mention, mentions, before, clause_end)
     if status == "present" and after and _reaches_back(sentence, mention, after):
         if after.lastgroup == "deny_after":
             return "absent"
@@ -154,12 +160,18 @@ def _next_cue(
     return later[0] if later else None
 
 
-def _from_before(sentence: str, mention: Mention, cues: Sequence[re.Match[str]], clause_end: int) -> Status:
+def _from_before(
+    sentence: str,
+    mention: Mention,
+    mentions: Sequence[Mention],
+    cues: Sequence[re.Match[str]],
+    clause_end: int,
+) -> Status:
     status: Status = "present"
     for cue in reversed(cues):
         if cue.lastgroup not in ("deny", "doubt", "either"):
             break
-        if not _reaches_forward(sentence, cue, mention, clause_end):
+        if not _reaches_forward(sentence, cue, mention, mentions, clause_end):
             break
         if cue.lastgroup == "deny":
             return "absent"
@@ -170,7 +182,9 @@ def _from_before(sentence: str, mention: Mention, cues: Sequence[re.Match[str]],
     return status
 
 
-def _reaches_forward(sentence: str, cue: re.Match[str], mention: Mention, clause_end: int) -> bool:
+def _reaches_forward(
+    sentence: str, cue: re.Match[str], mention: Mention, mentions: Sequence[Mention], clause_end: int
+) -> bool:
     gap = sentence[cue.end() : mention.start]
     if gap.count(")") > gap.count("(") or (cue.lastgroup == "deny" and _GRANTED.search(gap)):
         return False
@@ -181,13 +195,20 @@ def _reaches_forward(sentence: str, cue: re.Match[str], mention: Mention, clause
         verb = _VERB.search(sentence, joint.end(), following.start() if following else clause_end)
         if _OR.search(sentence, joint.end(), verb.start() if verb else clause_end):
             continue
+        # "No effusion and a left pneumothorax" turns; "removal of the drain and the left stent" does not.
+        if _DETERMINED.match(sentence, joint.end()) and not ("," not in joint[0] and _TAKEN.match(cue[0])):
+            return False
         if _ASSERTING.match(sentence, joint.end()) or cue[0].lower() == "not":
             return False
         # In "suggesting infarction (arrow), and thrombus (star)" the note closes the doubt.
         if cue.lastgroup == "doubt" and sentence[: joint.start()].rstrip().endswith(")"):
             return False
         # A last item shares the list's "is seen", unless a lone comma parts two clauses.
-        lone_comma = joint[0].strip() == "," and not _JOINT.search(sentence, cue.end(), joint.start())
+        lone_comma = (
+            joint[0].strip() == ","
+            and not _JOINT.search(sentence, cue.end(), joint.start())
+            and any(cue.end() <= each.start < joint.start() for each in mentions)
+        )
         if verb and (lone_comma or not _LISTED_VERB.match(sentence, verb.start())):
             return False
     return True
