@@ -16,7 +16,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
 class ReviewSettings(Parameters):
-    studies: int = Field(24, ge=1, le=500)
+    studies: int = Field(default=24, ge=1, le=500)
     sampling: Literal["random", "best"] = "random"
     systems: Names = ()
 
