@@ -12,6 +12,7 @@ from radscribe.models.settings import DecodingSettings
 from radscribe.training.examples import Feeder
 from radscribe.training.prediction import predict
 from tests import tiny
+from tests.tiny_vision_language import CHECKPOINTS
 
 IDS = [study.id for study in tiny.STUDIES]
 TEXTS = [study.text for study in tiny.STUDIES]
@@ -19,11 +20,12 @@ METHODS = [DecodingSettings(method, beams=3, temperature=1.5) for method in ("gr
 GREEDY = METHODS[0]
 
 
-@pytest.fixture(scope="module", params=tiny.COMPOSED)
+@pytest.fixture(scope="module", params=[*tiny.COMPOSED, *CHECKPOINTS])
 def trained(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     store = tiny.write_store(folder / "store")
-    experiment = tiny.experiment(tiny.COMPOSED[request.param], training={"epochs": 3, "batch_size": 8})
+    model = tiny.COMPOSED.get(request.param) or CHECKPOINTS[request.param](folder / "checkpoint")
+    experiment = tiny.experiment(model, training={"epochs": 3, "batch_size": 8})
     trainer = tiny.trainer(experiment, store, folder, repeats=60)
     trainer.run()
     return SimpleNamespace(
