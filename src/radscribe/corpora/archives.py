@@ -18,13 +18,17 @@ from radscribe.storage import replacing
 MAX_UNPACKED_BYTES = 500_000_000_000
 
 
+class DamagedArchiveError(RadscribeError):
+    """The archive is cut short, or fails its checksum."""
+
+
 @contextmanager
 def opened(archive: Path) -> Iterator[Iterator[tuple[str, int, IO[bytes]]]]:
     """The name, size and content of each plain file in a .zip or .tgz. Links and devices are passed over."""
     try:
         yield _zip_members(archive) if archive.suffix.lower() == ".zip" else _tar_members(archive)
     except (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise RadscribeError(
+        raise DamagedArchiveError(
             f"{archive} is incomplete or damaged ({error}). Delete it and download it again."
         ) from error
 

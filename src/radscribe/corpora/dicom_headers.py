@@ -59,7 +59,7 @@ def read_header(path: Path) -> Header:
         with _silenced():
             return _header(path, pydicom.dcmread(path, stop_before_pixels=True, force=True))
     except Exception:  # A damaged header fails in many ways, some of which quote it.
-        raise RadscribeError("its DICOM header cannot be read") from None
+        raise RadscribeError(f"{path}: its DICOM header cannot be read.") from None
 
 
 def _header(path: Path, dataset: pydicom.Dataset) -> Header:

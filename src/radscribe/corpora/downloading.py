@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from radscribe.corpora.archives import unpack
+from radscribe.corpora.archives import DamagedArchiveError, unpack
 from radscribe.errors import RadscribeError
 from radscribe.progress import track
 
@@ -78,11 +78,19 @@ def _provide(url: str, path: Path) -> None:
     if result.exists():
         logger.info("%s is already there.", result.name)
         return
-    if not path.exists():
+    fetched = not path.exists()
+    if fetched:
         logger.info("Downloading %s", url)
         _fetch(url, path)
-    if result != path:
+    if result == path:
+        return
+    try:
         unpack(path, result)
+    except DamagedArchiveError as error:
+        if not fetched:
+            raise
+        path.unlink()
+        raise RadscribeError(f"{url} arrived incomplete or damaged. Run this command again.") from error
 
 
 def _fetch(url: str, path: Path) -> None:

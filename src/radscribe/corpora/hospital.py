@@ -18,7 +18,7 @@ from radscribe.corpora.pseudonyms import load_salt, pseudonym
 from radscribe.corpora.subjects import BODY_PARTS, MODALITIES, subject_called
 from radscribe.errors import RadscribeError
 from radscribe.imaging.files import is_dicom
-from radscribe.progress import track
+from radscribe.imaging.workers import map_files
 from radscribe.tables import MissingColumnsError, read_table
 
 logger = logging.getLogger(__name__)
@@ -161,20 +161,18 @@ def _read_columns(path: Path, source: Source) -> pd.DataFrame:
 
 def _read_headers(source: Source, corpus: Corpus, salt: bytes) -> list[Header]:
     """The export's images. A file that was exported twice counts once."""
-    paths = [parent / name for parent, names in walk(source.folder) for name in names]
+    files = (parent / name for parent, names in walk(source.folder) for name in names)
+    paths = [path for path in files if path.suffix.lower() == ".dcm" or is_dicom(path)]
     images: dict[object, Header] = {}
     passed_over: Counter[str] = Counter()
-    for path in track(paths, "Reading DICOM headers"):
-        if not is_dicom(path) and path.suffix.lower() != ".dcm":
-            continue
-        try:
-            header = read_header(path)
-        except RadscribeError as error:
+    for path, header in map_files(read_header, paths, "Reading DICOM headers"):
+        if isinstance(header, RadscribeError):
             name = relative_name(path, source.folder)
+            fault = f"{name}: its DICOM header cannot be read"
             if source.settings.on_bad_image == "skip":
-                corpus.left_out.append((pseudonym("file", name, salt), "broken image", f"{name}: {error}"))
+                corpus.left_out.append((pseudonym("file", name, salt), "broken image", fault))
             else:
-                corpus.problems.append(f"{name}: {error}. Replace the file, or set corpus.on_bad_image=skip.")
+                corpus.problems.append(f"{fault}. Replace the file, or set corpus.on_bad_image=skip.")
             continue
         identity = (header.study_uid, header.accession, header.instance_uid or path)
         if header.passed_over or images.setdefault(identity, header) is not header:

@@ -74,5 +74,5 @@ def _warn_of_long_texts(corpus: Corpus) -> None:
         corpus.warnings.append(
             f"{long:,} of {len(corpus.studies):,} texts are longer than {TOKEN_LIMIT} tokens, the papers' "
             "limit. Models learn only the start of a text that passes their limit, but are scored against "
-            "all of it. Use one section of the report, or raise the experiment's limit."
+            "all of it. Use one section of the report, or raise the experiment's max_tokens."
         )
