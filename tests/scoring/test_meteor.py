@@ -6,7 +6,7 @@ from pycocoevalcap.meteor.meteor import Meteor
 
 from radscribe import score
 from radscribe.scoring import meteor as meteor_module
-from radscribe.scoring.metrics import Pairs, score_pairs
+from radscribe.scoring.metrics import Pairs
 from radscribe.scoring.protocols import Protocol
 
 PAIRS = [
@@ -48,11 +48,13 @@ def test_separators_and_line_breaks_shift_no_row(meteor):
     assert tally.per_study.tolist() == [1, 1, 0, 1, 0, 1]
 
 
-def test_a_text_past_the_limit_costs_only_meteor(meteor):
-    scores = score({"a": "lung " * 1001}, {"a": "lung"}, metrics=["meteor", "rouge1"])["scores"]
-    assert "up to 1,000 words" in scores["meteor"]["note"]
-    assert scores["rouge1"]["value"] == pytest.approx(2 / 1002)
-    assert score_pairs(["lung"], ["lung"], "meteor").tolist() == [1]
+@pytest.mark.parametrize(("predicted", "wanted"), [(2001, 1), (300, 300)])
+def test_a_pair_past_the_limit_costs_only_meteor(java, predicted, wanted):
+    scores = score({"a": "lung " * predicted}, {"a": "lung " * wanted}, metrics=["meteor", "rouge1"])[
+        "scores"
+    ]
+    assert "up to 2,000 tokens" in scores["meteor"]["note"]
+    assert scores["rouge1"]["value"] == pytest.approx(2 * wanted / (predicted + wanted))
 
 
 def test_the_published_figures_are_reproduced(meteor, real_data):

@@ -20,7 +20,6 @@ from radscribe.scoring.settings import EvaluationSettings
 from radscribe.scoring.systems import CONSTANT, Measurements, measure_systems
 
 _GIVEN = "predictions"
-_FEW_GROUPS = 30
 _PARAMS = ("resamples", "seed", "bertscore", "pubmedbertscore", "corenlp")
 _USUAL_METRICS = {
     "plain": (*NGRAM_METRICS, "findings_f1"),
@@ -78,12 +77,8 @@ def score(
         _measure_concepts(found, predicted, wanted, training)
     bootstrap = Bootstrap(_groups(wanted), settings.resamples, settings.seed)
     notes = list(_text_notes(predicted, wanted, protocol, training)) if with_texts else []
-    if bootstrap.groups == 1:
-        notes.append("One study or group cannot be resampled, so there are no intervals.")
-    elif bootstrap.groups < _FEW_GROUPS:
-        notes.append(
-            f"Only {bootstrap.groups} studies or groups were resampled, so the intervals are too narrow."
-        )
+    if bootstrap.caution:
+        notes.append(bootstrap.caution)
     return {
         "protocol": protocol,
         "n": len(wanted),
@@ -99,7 +94,7 @@ def _choose_metrics(
     shared = {column for column in ("text", "cuis") if all(column in each.table for each in given)}
     if metrics is None:
         metrics = [
-            *(_USUAL_METRICS[protocol] if "text" in shared or not shared else ()),
+            *(() if shared == {"cuis"} else _USUAL_METRICS[protocol]),
             *(["concept_f1"] if "cuis" in shared else ()),
         ]
     names = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics))
@@ -109,8 +104,8 @@ def _choose_metrics(
         check_name(name, METRICS, "metric")
         column = "cuis" if name == "concept_f1" else "text"
         # Training texts without CUIs still give the other metrics their baseline.
-        needs_training = training and (column == "text" or len(names) == 1)
-        for each in [*given, training] if training and needs_training else given:
+        with_training = [training] if training and (column == "text" or len(names) == 1) else []
+        for each in given + with_training:
             if column not in each.table:
                 raise RadscribeError(
                     f"{each.name} has no column '{column}', which {name} needs. "

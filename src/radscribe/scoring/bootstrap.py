@@ -8,6 +8,7 @@ import numpy as np
 from radscribe.scoring.tally import Tally
 
 _BLOCK = 100
+_FEW_GROUPS = 30
 
 
 class Estimate(NamedTuple):
@@ -44,6 +45,14 @@ class Bootstrap:
         self._times = np.empty((resamples if self.groups > 1 else 0, self.groups), np.uint8)
         for row in self._times:
             row[:] = np.bincount(random.integers(self.groups, size=self.groups), minlength=self.groups)
+
+    @property
+    def caution(self) -> str | None:
+        if self.groups == 1:
+            return "One study or group cannot be resampled, so there are no intervals."
+        if self.groups < _FEW_GROUPS:
+            return f"Only {self.groups} studies or groups were resampled, so intervals and p are too small."
+        return None
 
     def estimate(self, tally: Tally) -> Estimate:
         by_group = np.column_stack([np.bincount(self._group_of, part) for part in tally.parts.T])

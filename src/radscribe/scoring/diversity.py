@@ -4,6 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from radscribe.scoring.protocols import plain
 
+_COLLAPSED_SHARE = 0.1
+
+
+def has_collapsed(n: int, distinct: int) -> bool:
+    return n > 1 and (distinct == 1 or distinct < _COLLAPSED_SHARE * n)
+
 
 class Diversity:
     """Texts that differ only in case, punctuation or spacing count as one."""

@@ -17,7 +17,7 @@ def find_repeats(ids: Sequence[str]) -> list[str]:
 
 
 def find_mismatches(given: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    """What keeps `given` from holding each of `wanted` once, as phrases such as `missing 1 id (a)`."""
+    """What keeps `given` from holding each of `wanted` once, in phrases like `missing: 1 id (a)`."""
     given_set, wanted_set = set(given), set(wanted)
     faults = {
         "missing": [id_ for id_ in dict.fromkeys(wanted) if id_ not in given_set],

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from radscribe.scoring.names import UnavailableError
 
-# METEOR cannot read its own numbers back where the decimal mark is a comma. `_JAVA_OPTIONS` would
-# override these flags, but the more specific `.format` pair still wins over its plain `user.language`.
+# METEOR cannot read its own numbers back where the decimal mark is a comma. The `.format` pair holds
+# even where `_JAVA_OPTIONS` overrides the language.
 _LOCALE = (
     "-Duser.language=en",
     "-Duser.country=US",

@@ -1,5 +1,6 @@
 """The tables of an evaluation: models and oracles beside their baselines."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,6 +14,8 @@ from radscribe.scoring.bootstrap import Bootstrap
 from radscribe.scoring.concept_sets import concept_tally
 from radscribe.scoring.settings import EvaluationSettings
 from radscribe.scoring.systems import CONSTANT, Measurements, measure_systems
+
+logger = logging.getLogger(__name__)
 
 NEAREST = "nearest_image"
 SHUFFLED = "+shuffled"
@@ -49,6 +52,8 @@ class Leaderboard:
         self._train = studies[studies["split"] == "train"]
         self._neighbours = self._train.loc[nearest[self._scored.index]]
         self._bootstrap = Bootstrap(self._scored["group"], settings.resamples, settings.seed)
+        if self._bootstrap.caution:
+            logger.warning(self._bootstrap.caution)
         self._subgroups = list(self._find_subgroups())
         self._predicted = dict(self._line_up(predictions))
         models = [name for name, system in self._predicted.items() if system.kind == "model"]
@@ -145,7 +150,9 @@ class Leaderboard:
 
 def _read_system(kind: str, rows: pd.DataFrame) -> _System:
     predicted = rows["concepts"].notna()
-    concepts = [cuis if known else [] for cuis, known in zip(rows["concepts"], predicted, strict=True)]
+    concepts: list[Any] = [
+        cuis if known else [] for cuis, known in zip(rows["concepts"], predicted, strict=True)
+    ]
     return _System(kind, list(rows["text"].fillna("")), concepts if predicted.any() else None)
 
 

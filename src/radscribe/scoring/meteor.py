@@ -4,10 +4,12 @@ The program aligns each pair and returns its counts. They are combined here, so 
 """
 
 import atexit
+import re
 import subprocess
 import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -20,7 +22,8 @@ from radscribe.scoring.names import UnavailableError
 from radscribe.scoring.signature import library
 from radscribe.scoring.tally import Tally, divide
 
-MOST_WORDS = 1000
+_MOST_TOKENS = 2000
+_MOST_MATCHES = 50_000
 _SECONDS_TO_ANSWER = 180
 # The parameters of `-l en`, and its weights for exact, stem, synonym and paraphrase matches.
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
@@ -54,6 +57,7 @@ class MeteorProcess:
         assert self._java.stdin and self._java.stdout
         watchdog = threading.Timer(_SECONDS_TO_ANSWER, self._java.kill)
         started = time.monotonic()
+        watchdog.daemon = True
         watchdog.start()
         try:
             self._java.stdin.write(f"{line}\n".encode(errors="replace"))
@@ -89,19 +93,28 @@ def meteor_process() -> MeteorProcess:
 
 
 def meteor_tally(pairs: Sequence[tuple[str, str]]) -> Tally:
-    longest = max(len(text.split()) for pair in pairs for text in pair)
-    if longest > MOST_WORDS:
-        raise UnavailableError(
-            f"METEOR aligns texts of up to {MOST_WORDS:,} words, and one has {longest:,}. Shorten it."
-        )
-    parts = np.array([count_matches(*pair) for pair in track(pairs, "METEOR")])
+    for pair in pairs:
+        _check_size(*pair)
+    parts = np.array([_count_matches(*pair) for pair in track(pairs, "METEOR")])
     # A pair that matches whole, in one chunk, adds nothing to the corpus's fragmentation.
     whole = (parts[:, -2:] == parts[:, :2]).all(axis=1) & (parts[:, -3] == 1)
     parts[whole, -3] = 0
     return Tally(parts, _combine, f"meteor=1.5|{library('pycocoevalcap')}")
 
 
-def count_matches(prediction: str, reference: str) -> list[float]:
+def _check_size(prediction: str, reference: str) -> None:
+    """The search for an alignment takes minutes when two long texts repeat the same word."""
+    predicted, wanted = (Counter(re.findall(r"\w+|\S", text.lower())) for text in (prediction, reference))
+    matches = sum(count * wanted[token] for token, count in predicted.items())
+    if max(predicted.total(), wanted.total()) > _MOST_TOKENS or matches > _MOST_MATCHES:
+        raise UnavailableError(
+            f"METEOR aligns texts of up to {_MOST_TOKENS:,} tokens with up to {_MOST_MATCHES:,} possible "
+            f"matches, and a pair of {predicted.total():,} and {wanted.total():,} tokens has {matches:,}. "
+            "Shorten the longest texts."
+        )
+
+
+def _count_matches(prediction: str, reference: str) -> list[float]:
     # The program would read `|||` as the start of another field.
     prediction, reference = (" ".join(text.replace("|||", " ").split()) for text in (prediction, reference))
     return meteor_process().ask(f"SCORE ||| {reference} ||| {prediction}")[0]

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-# Fewer distinct predictions than this share of the studies counts as collapse.
-_COLLAPSED = 0.1
+from radscribe.scoring.diversity import has_collapsed
+
 _ERRORS = {"wrong_side": "findings with a side", "wrong_modality": "pairs that name a modality"}
 
 
@@ -38,7 +38,7 @@ def _remarks(result: dict[str, Any]) -> Iterator[str]:
     n = result["n"]
     if "distinct" in result and n > 1:
         distinct = result["distinct"]
-        collapse = ": the model has collapsed to a few outputs" if distinct < _COLLAPSED * n else ""
+        collapse = ": the model has collapsed to a few outputs" if has_collapsed(n, distinct) else ""
         yield f"The {n:,} predictions hold {distinct:,} distinct report{'s' * (distinct > 1)}{collapse}."
     if result.get("copied_share") is not None:
         yield f"{result['copied_share']:.1%} of the predictions are copied verbatim from the training texts."

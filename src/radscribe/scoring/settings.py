@@ -11,7 +11,7 @@ from radscribe.scoring.names import NGRAM_METRICS, Metric, ProtocolName
 
 class BertScoreSettings(Parameters):
     checkpoint: str = "microsoft/deberta-xlarge-mnli"
-    layer: int | None = Field(None, ge=1)
+    layer: int | None = Field(default=None, ge=1)
     idf: bool = False
 
 
@@ -22,9 +22,9 @@ class PubMedBertScoreSettings(BertScoreSettings):
 class EvaluationSettings(Parameters):
     split: Literal["test", "validation"] = "test"
     protocol: ProtocolName = "plain"
-    metrics: tuple[Metric, ...] = Field((*NGRAM_METRICS, "findings_f1", "concept_f1"), min_length=1)
-    resamples: int = Field(1000, ge=100, le=100_000)
-    seed: int = Field(0, ge=0)
+    metrics: tuple[Metric, ...] = Field(default=(*NGRAM_METRICS, "findings_f1", "concept_f1"), min_length=1)
+    resamples: int = Field(default=1000, ge=100, le=100_000)
+    seed: int = Field(default=0, ge=0)
     nearest_encoder: str | None = None
     bertscore: BertScoreSettings = BertScoreSettings()
     pubmedbertscore: PubMedBertScoreSettings = PubMedBertScoreSettings()
