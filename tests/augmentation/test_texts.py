@@ -101,6 +101,11 @@ def test_swaps_keep_the_words_and_synonyms_keep_the_grammar():
     assert augment_texts(["A prior study"], ["synonym"], 9, 0, None) == [["A previous study"]]
 
 
+@pytest.mark.parametrize("text", ["Appendix not seen.", "Repeat in one year.", "Healed within 3 weeks."])
+def test_harmless_words_stay_where_they_carry_a_fact(text, checkpoint):
+    assert augment_texts([text], METHODS, 2, 0, checkpoint) == [[]]
+
+
 def test_a_text_with_nothing_harmless_in_it_has_no_variant(checkpoint):
     assert augment_texts(["", "Left pneumothorax."], METHODS, 2, 0, checkpoint) == [[], []]
     assert augment_texts([], METHODS, 2, 0, checkpoint) == []

@@ -38,6 +38,7 @@ UNTOUCHED = [
     "The catheter (central line) ends in the cava [12 mm above the atrium].",
     "Radiograph of the same patient 3 days later.",
     "CT of patient 2 weeks after a fall (March, 2020).",
+    "The lungs held metastases (not shown).",
     "In this case 3 nodules are seen.",
     "Coarctation with the figure 3 sign, and a figure-of-8 wire.",
     "Narrowing of the marrow cavity.",

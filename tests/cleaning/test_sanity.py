@@ -16,6 +16,7 @@ CAPTION = "Parotid MRI in Sjögren disease, with a cyst."
         ("The MRI shows a cyst.\n\nI removed the rest.", "malformed"),
         ("The MRI shows a **cyst**.", "malformed"),
         ("The MRI shows a cyst. Concepts: Cyst", "malformed"),
+        ("The new caption is: MRI of a cyst.", "malformed"),
         ("Cyst.", "length"),
         ("The MRI shows a cyst. " * 9, "length"),
         ("The MRI shows a 囊肿 in the gland.", "characters"),

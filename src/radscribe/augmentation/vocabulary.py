@@ -25,10 +25,18 @@ SYNONYMS = WordGroups(
     shows, demonstrates, reveals, depicts
     show, demonstrate, reveal, depict
     showing, demonstrating, revealing, depicting
-    seen, visualized, observed, identified
+    is seen, is visualized, is observed, is identified
+    are seen, are visualized, are observed, are identified
+    was seen, was visualized, was observed, was identified
+    were seen, were visualized, were observed, were identified
+    be seen, be visualized, be observed, be identified
     within normal limits, within the normal range
-    radiograph, x-ray
-    radiographs, x-rays
+    chest radiograph, chest x-ray
+    chest radiographs, chest x-rays
+    abdominal radiograph, abdominal x-ray
+    abdominal radiographs, abdominal x-rays
+    plain radiograph, plain x-ray
+    plain radiographs, plain x-rays
     computed tomography, computerized tomography
     ultrasonography, sonography
     examination, exam
@@ -38,8 +46,12 @@ SYNONYMS = WordGroups(
     obtained, acquired
     cardiac silhouette, cardiac shadow, heart shadow
     heart size, cardiac size
-    contour, outline
-    contours, outlines
+    cardiac contour, cardiac outline
+    cardiac contours, cardiac outlines
+    mediastinal contour, mediastinal outline
+    mediastinal contours, mediastinal outlines
+    cardiomediastinal contour, cardiomediastinal outline
+    cardiomediastinal contours, cardiomediastinal outlines
     pulmonary vasculature, lung vasculature
     pulmonary vascularity, lung vascularity
     pulmonary parenchyma, lung parenchyma
@@ -85,8 +97,10 @@ CONTEXTUAL = WordGroups(
 MOVABLE = frozenset({"the", "a", "an", "there", "is", "are", "was", "were", "on", "at", *CONTEXTUAL.others})
 
 # Set phrases, in which a harmless word is part of a hedge, a limit or the name of a sign.
+# An appendix that is "not seen" may well be present.
 FIXED_PHRASES = re.compile(
     r"\b(?:in (?:keeping|favou?r|situ|place|view of|line|position)|within (?:\w+ ){0,3}(?:limits|range)"
-    r"|prior to|at (?:least|most|present)|mirror image|\w+ signs?|(?:in|within) (?:\w+ )?\d+)\b",
+    r"|prior to|at (?:least|most|present)|mirror image|\w+ signs?|not(?: \w+){1,2}"
+    r"|(?:in|within) (?:\w+ ){0,2}(?:\d+|(?:hour|day|week|month|year)s?))\b",
     re.I,
 )

@@ -4,6 +4,7 @@ Leaving things out is allowed, since shortening is the purpose of cleaning. In d
 which costs little: the original is kept.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
@@ -72,8 +73,10 @@ class _Pair:
 
     def flips_side(self) -> bool:
         stated = wording.sides(self.original) | {m.side for m in self.before if m.side}
-        claimed = wording.sides(_without(self.rewrite, self.expanded))
-        if not _sides_fit(claimed, stated or wording.sides(self.concepts)):
+        unexpanded = _without(self.rewrite, self.expanded)
+        if not _sides_fit(wording.sides(unexpanded), stated or wording.sides(self.concepts)):
+            return True
+        if wording.trades_sides(self.original, unexpanded):
             return True
         for mention, earlier in self.shared:
             sides = {m.side for m in earlier if m.side}
@@ -93,6 +96,10 @@ class _Pair:
             idle = number.spelt_out and number.unit is None and not self._recounts(number, before)
             if not idle and not any(map(number.agrees_with, stated)):
                 return True
+        # In "2 × 2 cm" for "2 × 1 cm" every number is the caption's, but one has taken another's place.
+        sizes, new_sizes = (Counter((m.value, m.unit) for m in side if m.unit) for side in (before, after))
+        if sizes - new_sizes and (new_sizes - sizes).keys() & sizes.keys():
+            return True
         owners, new_owners = _owners(before, self.before), _owners(after, self.after)
         return any(
             owners[a] != owners[b] and (owners[a], owners[b]) == (new_owners[b], new_owners[a])

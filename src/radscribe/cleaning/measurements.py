@@ -37,7 +37,7 @@ _NUMBER = re.compile(
     r"(?P<bound>(?:[<≤>≥]|(?:less|smaller|more|greater|larger) than) ?)?"
     r"(?:(?P<minus>(?<![^ (=])-)?(?P<digits>(?:(?<=\dx)|(?<=[mc]mx)|(?<![a-z\d]))\d+(?:[.,]\d+)?"
     r"|(?<![^ (])\.\d+)"
-    rf"|\b(?P<word>{'|'.join(_WORDS)})\b)",
+    rf"|\b(?P<word>(?a:{'|'.join(_WORDS)}))\b)",
     re.I,
 )
 _JOINED = re.compile(r" ?(?:[x×*±–-]|by|to|and) ?", re.I)
@@ -94,6 +94,6 @@ def find_labels(text: str) -> set[str]:
 
 def _value(number: re.Match[str]) -> Decimal:
     if number["word"]:
-        return Decimal(_WORDS[number["word"].casefold()])
+        return Decimal(_WORDS[number["word"].lower()])
     digits = re.sub(r"^([1-9]\d{0,2}),(\d{3})$", r"\1\2", number["digits"]).replace(",", ".")
     return -Decimal(digits) if number["minus"] else Decimal(digits)

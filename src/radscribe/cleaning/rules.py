@@ -37,9 +37,7 @@ _CREDIT = (
 _RUN_ON = re.compile(r"(\b(?:[Cc]ase|[Pp]atient|Figure) \d+)(?=[A-Z][a-z]{2})")
 _BRACKET = re.compile(r"( ?)(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _SEPARATOR = re.compile(r"([,;:] | [-–] |—)")
-_WHOLE_NOTE = re.compile(
-    rf"{_CREDIT}.*|(?:see |from )?(?:[\w'-]+ ){{1,3}}et al\b[\d.,;\[\] ]*|(?:data |image )?not shown", re.I
-)
+_WHOLE_NOTE = re.compile(rf"{_CREDIT}.*|(?:see |from )?(?:[\w'-]+ ){{1,3}}et al\b[\d.,;\[\] ]*", re.I)
 # "(March, 2020)" is a date, and "(Smith, 2020)" a citation.
 _AUTHOR_YEAR = re.compile(
     rf"(?!{'|'.join(calendar.month_name[1:])})[A-Z][a-z]+(?:,| (?:and|&) [A-Z][a-z]+,?) {_YEAR}"

@@ -9,7 +9,7 @@ _LABEL = re.compile(r"^\**(?:new|cleaned|rewritten) caption:\**\s*", re.I)
 _NOT_A_CAPTION = re.compile(
     r"^(?:[{#>]|\[[\"{]|[-*] "
     r"|(?:sure|certainly|sorry|here(?: is| are|'s)|as an ai|i(?:'m| am| can\w*| apolog\w+))\b)"
-    r"|```|\*\*|</?[a-z]+>|\b(?:caption|concepts):",
+    r"|```|\*\*|</?[a-z]+>|\b(?:caption(?: is)?|concepts):",
     re.I,
 )
 _FEWEST_WORDS = 3

@@ -41,6 +41,10 @@ _ALTERNATIVES = [
         (r"proximal\w*", r"distal\w*"),
         (r"increas\w+|worse\w*", r"decreas\w+|reduc\w+|improv\w+"),
         ("acute", "chronic"),
+        (
+            r"partial\w*|incomplete\w*|subtotal|near(?:ly)?[ -](?:complete|total)\w*",
+            r"(?<!near[ -])(?<!nearly )(?:complete|total)(?:ly)?",
+        ),
         ("benign", r"malignan\w+"),
         ("normal|unremarkable", "abnormal"),
         (r"hyper-?(?:dens|intens|echo|atten)\w+", r"hypo-?(?:dens|intens|echo|atten)\w+"),
@@ -78,6 +82,14 @@ def sides(text: str) -> set[str]:
     return {side for side, pattern in _SIDES.items() if pattern.search(text)}
 
 
+def trades_sides(original: str, rewrite: str) -> bool:
+    """Whether one side is named more often than before, and the other less often."""
+    left, right = (
+        len(_SIDES[side].findall(rewrite)) - len(_SIDES[side].findall(original)) for side in ("left", "right")
+    )
+    return left * right < 0
+
+
 def sides_by_word(text: str) -> dict[str, set[str]]:
     """For each word that directly follows a side, the sides that it follows."""
     found = defaultdict(set)
@@ -93,7 +105,10 @@ def loses_a_denial(text: str, other: str) -> bool:
     denied = {stem for match in _NEGATION.finditer(text) for stem in _next_stems(text, match.end(), 2)}
     affirmed_here = set(stems(re.sub(rf"(?:{_NEGATION.pattern})[^.;]*", "", text, flags=re.I)))
     sentences = (part for part in re.split(r"[.;] ", other) if not _ANY_DENIAL.search(part))
-    return bool((denied - affirmed_here).intersection(stems(" ".join(sentences))))
+    if (denied - affirmed_here).intersection(stems(" ".join(sentences))):
+        return True
+    lacking = _stems_after("without", text) - _stems_after("with", text)
+    return not lacking.isdisjoint(_stems_after("with", other))
 
 
 def diseases(text: str) -> set[str]:
@@ -108,6 +123,12 @@ def swaps_a_qualifier(original: str, rewrite: str) -> bool:
         if before - after and after - before:
             return True
     return False
+
+
+def _stems_after(word: str, text: str) -> set[str]:
+    return {
+        stem for match in re.finditer(rf"\b{word} ", text, re.I) for stem in _next_stems(text, match.end(), 1)
+    }
 
 
 def _next_stems(text: str, start: int, count: int) -> list[str]:
