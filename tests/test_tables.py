@@ -63,6 +63,10 @@ def test_a_workbook_reads_as_its_author_sees_it(tmp_path):
     assert list(table.index) == [4, 5, 6, 7, 8]
 
 
+def test_accents_are_composed(tmp_path):
+    assert read(tmp_path, "id,text\ne\u0301,Sjo\u0308gren\n").values.tolist() == [["\u00e9", "Sj\u00f6gren"]]
+
+
 def test_rows_are_numbered_as_in_a_spreadsheet(tmp_path):
     table = read(tmp_path, 'Title\nid,text\na,"one\r\ntwo"\n\nb,three\n')
     assert table["text"].to_dict() == {3: "one\ntwo", 5: "three"}
@@ -87,7 +91,7 @@ def test_a_column_is_found_by_its_own_name_before_an_alias(tmp_path):
         ('id,text\na,fine\nb,"never closed\nc,lost\n', "row 3: a double quote"),
         ("id,text,Text\na,b,c\n", r"'text' \(column 2\) and 'Text' \(column 3\)"),
         ("id,words\na,b\n", r"no column is headed 'text' \(found: id, words\)"),
-        ("", "no column is headed 'id' and 'text'"),
+        ("", "no column is headed 'id' or 'text'"),
         ("id,text\n1.23457E+11,b\n", "row 2: a spreadsheet has rounded"),
         ("id,text\na,5 µm\n".encode("cp1252"), "line 2: the text is not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -36,12 +37,12 @@ def read_table(
     optional: Sequence[str] = (),
     aliases: Mapping[str, Sequence[str]] = {},
 ) -> pd.DataFrame:
-    """Read the named columns as trimmed text, indexed by the row number that a spreadsheet shows.
+    """Read the named columns as trimmed NFC text, indexed by the row number that a spreadsheet shows.
 
     An empty cell is "". An optional column that the file lacks is absent from the result.
     """
     table = _read(Path(path), _Columns(required, optional, aliases))
-    return table.map(lambda cell: cell.strip().replace("\r\n", "\n").replace("\r", "\n"))
+    return table.map(lambda cell: unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", cell.strip())))
 
 
 def read_texts(path: Path | str) -> pd.DataFrame:
@@ -54,7 +55,7 @@ def read_texts(path: Path | str) -> pd.DataFrame:
 
 
 def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", heading).casefold())
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,8 @@ class _Columns:
         # A row with a number in it may be a patient's record, which must not reach a log.
         headers = [row for row in rows if any(row) and not re.search(r"\d\d", "".join(row))]
         likeliest = max(headers, key=lambda row: (len(self.find(row)), sum(map(bool, row))), default=[])
-        lacking = " and ".join(
-            " or ".join(f"'{spelling}'" for spelling in (name, *self.aliases.get(name, ())[:1]))
-            for name in self.required
-            if name not in self.find(likeliest)
-        )
+        absent = [name for name in self.required if name not in self.find(likeliest)]
+        lacking = " or ".join(map(repr, absent or self.required))
         seen = ", ".join(cell.strip()[:30] for cell in likeliest[:20] if cell.strip())
         return MissingColumnsError(
             f"{path}: no column is headed {lacking}{f' (found: {seen})' if seen else ''}. "
@@ -164,7 +162,11 @@ def _delimited_rows(path: Path, columns: _Columns) -> Rows:
             f"{path}, line {line}: the text is not UTF-8. Save the file as CSV UTF-8 or as .xlsx."
         ) from None
     if "\0" in content:
-        raise RadscribeError(f"{path}: the text is not UTF-8. Save the file as CSV UTF-8 or as .xlsx.")
+        line = content.count("\n", 0, content.index("\0")) + 1
+        raise RadscribeError(
+            f"{path}, line {line}: there is a NUL character, so the text is padded or is not UTF-8. "
+            "Remove the padding, or save the file as CSV UTF-8 or as .xlsx."
+        )
     lines = io.StringIO(content, newline="")
     seen: list[list[str]] = []
     for delimiter in _DELIMITERS:

@@ -110,6 +110,13 @@ def test_lost_leading_zeros_are_named(export):
         read(export)
 
 
+@pytest.mark.parametrize("written", ["1234567.0", "1,234,567", "1.234.567,00", "1\u00a0234\u00a0567"])
+def test_an_accession_number_formatted_as_a_quantity_still_joins(folder, written):
+    write_dicom(folder / "a" / "1", AccessionNumber="1234567")
+    write(folder / "reports.csv", f"accession;text\n{written};Clear.\n")
+    assert [study.text for study in read(folder).studies] == ["Clear."]
+
+
 def test_an_accession_number_of_two_patients_is_a_problem(export):
     write_dicom(export / "d" / "1", AccessionNumber="00771", PatientID="MRN66")
     assert "row 2 matches the images of 2 patients" in read(export).problems[0]

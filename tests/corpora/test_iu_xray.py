@@ -113,6 +113,7 @@ def test_the_real_tables_give_their_published_counts(real_data, tmp_path):
     assert len(openi.studies) + len(openi.left_out) == 3955
     # 530 reports lack findings; 16 of them are among the 104 that have no image.
     assert Counter(reasons(openi).values()) == {"no image": 104, "no text": 514}
+    assert Counter(study.split for study in openi.studies) == {"train": 2657, "validation": 353, "test": 327}
     assert len(kaggle.studies) + len(kaggle.left_out) == 3851
     assert Counter(study.split for study in r2gen.studies) == {"train": 2069, "validation": 296, "test": 590}
     assert {(study.group, study.split, study.text) for study in openi.studies} == {

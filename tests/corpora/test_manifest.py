@@ -46,6 +46,15 @@ def test_a_namesake_added_later_moves_no_study(folder):
     assert [study.split for study in after[:60]] == before
 
 
+@pytest.mark.parametrize("on_disk", ["\u00e9.png", "e\u0301.png"])
+@pytest.mark.parametrize("written", ["\u00e9.png", "e\u0301.png"])
+def test_accents_and_no_break_spaces_read_alike(folder, on_disk, written):
+    image = write(folder / on_disk)
+    (study,) = manifest(folder, f"image,text\n{written},3\u00a0cm\n").studies
+    assert study.images[0].samefile(image)
+    assert study.text == "3 cm"
+
+
 def test_every_contradiction_is_gathered(folder):
     corpus = manifest(folder, "id,image,text,split\na,1.png,x,train\na,2.png,y,test\nb,3.png,z,holdout\n")
     assert [problem.split(". ")[0] for problem in corpus.problems] == [
@@ -53,6 +62,11 @@ def test_every_contradiction_is_gathered(folder):
         "manifest.csv, row 3: it shares the id 'a' with manifest.csv, row 2, but its split differs",
         "manifest.csv, row 4: 'holdout' is not a split",
     ]
+
+
+def test_a_report_in_the_image_column_is_a_problem(folder):
+    (problem,) = manifest(folder, f"image,text\n{'Clear lungs. ' * 30},1.png\n").problems
+    assert "row 2: the image is too long" in problem
 
 
 def test_studies_without_text_or_image_are_listed(folder):

@@ -95,7 +95,7 @@ def describe_left_out(corpus: Corpus) -> str:
 def summarise(corpus: Corpus, name: str, synthetic: bool) -> dict[str, Any]:
     counts = Counter(study.split for study in corpus.studies)
     empty = [
-        f"The {split} split is empty, and a whole run needs all three. Add studies, or set "
+        f"The {split} split is empty, and a whole run needs all three. Add studies of other groups, or set "
         "corpus.split=random with another corpus.seed."
         for split in SPLITS
         if not counts[split]

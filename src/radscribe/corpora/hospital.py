@@ -5,6 +5,7 @@ point to the sheet's rows and to files.
 """
 
 import logging
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -31,6 +32,8 @@ _USUAL_HEADINGS = {
     "patient_id": ("mrn",),
     "split": (),
 }
+# A spreadsheet or pandas takes an accession number for a quantity, and writes 1,234,567 or 1234567.0.
+_FORMATTED_NUMBER = re.compile(r"(?P<whole>\d+|\d{1,3}([,.\s]\d{3})+)([.,]00?)?")
 _KEYS = ("study_uid", "accession")
 
 
@@ -56,17 +59,19 @@ def read_hospital(source: Source) -> Corpus:
     for number, row in sheet.to_dict("index").items():
         place = f"{sheet_name}, row {number}"
         keys = [(key, row[key].casefold()) for key in _KEYS if row.get(key)]
-        key = next((key for key in keys if key in files), None)
-        if key is None:
+        if number_format := _FORMATTED_NUMBER.fullmatch(row.get("accession", "")):
+            keys.append(("accession", re.sub(r"\D", "", number_format["whole"])))
+        matched = next((files[key] for key in keys if key in files), None)
+        if matched is None:
             cause = "matches no image in the export" if keys else "has no accession number or study UID"
             if row.get("accession") and row["accession"].casefold().lstrip("0") in unpadded:
                 cause = "matches only if leading zeros are ignored, so format its accession number as text"
             corpus.left_out.append((place, "no matching DICOM study", f"{place} {cause}"))
             continue
-        study = _study(row, place, files[key], source, salt, corpus)
-        earlier = next((claims[header.path] for header in files[key] if header.path in claims), study)
+        study = _study(row, place, matched, source, salt, corpus)
+        earlier = next((claims[header.path] for header in matched if header.path in claims), study)
         study.id = earlier.id  # Two rows for one study are settled like any other repeated id.
-        claims.update({header.path: earlier for header in files[key]})
+        claims.update({header.path: earlier for header in matched})
         corpus.studies.append(study)
 
     if not corpus.studies:

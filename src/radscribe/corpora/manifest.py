@@ -1,6 +1,7 @@
 """A user's own corpus: `manifest.csv`, with one row per view."""
 
 import os
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from radscribe.corpora.folders import find_file, find_files, image_stem
 from radscribe.tables import read_table
 
 _MANIFEST = r"manifest\.(csv|tsv|xlsx)"
+_MAX_NAME_BYTES = 255
 _OPTIONAL = ("id", "split", "group", "cuis", "modality", "body_part")
 _ALIASES = {
     "image": ("image_path", "path", "file", "filename", "file_path"),
@@ -33,11 +35,16 @@ def read_manifest(source: Source) -> Corpus:
     for number, row in read_table(path, ["image", "text"], _OPTIONAL, _ALIASES).to_dict("index").items():
         place = f"{name}, row {number}"
         written = row["image"].replace("\\", "/")
+        if any(len(part.encode()) > _MAX_NAME_BYTES for part in written.split("/")):
+            corpus.problems.append(
+                f"{place}: the image is too long to be a file's name. Check the row's columns."
+            )
+            continue
         view = Study(
             id=row.get("id", ""),
             place=place,
             text=row["text"],
-            images=[Path(os.path.normpath(path.parent / written))] if written else [],
+            images=[_image_path(path.parent, written)] if written else [],
             split=parse_split(row.get("split", ""), place, corpus),
             group=row.get("group") or None,
             cuis=parse_cuis(row["cuis"]) if "cuis" in row else None,
@@ -58,6 +65,14 @@ def read_manifest(source: Source) -> Corpus:
     )
     corpus.studies = list(studies.values())
     return corpus
+
+
+def _image_path(folder: Path, written: str) -> Path:
+    """The file that a cell names. Files from macOS may store each accent as a character of its own."""
+    composed, apart = (
+        Path(os.path.normpath(folder / unicodedata.normalize(form, written))) for form in ("NFC", "NFD")
+    )
+    return apart if apart != composed and apart.exists() else composed
 
 
 def _add_view(study: Study, view: Study, corpus: Corpus) -> None:

@@ -19,6 +19,8 @@ def read_corpus(source: Source, find_cuis: FindCuis) -> Corpus:
     layout = recognise(source.folder, source.settings)
     corpus = LAYOUTS[layout].read(source)
     corpus.facts["layout"] = layout
+    for study in corpus.studies:
+        study.text = study.text.replace("\N{NO-BREAK SPACE}", " ")
     _drop_repeats(corpus)
     corpus.leave_out("no image", lambda study: not study.images)
     corpus.leave_out("no text", lambda study: not study.text.strip())
