@@ -46,13 +46,13 @@ def with_interval(counts):
     return f"{f1(counts.sum(0)).mean():.3f} ({low:.3f} to {high:.3f})"
 
 
-def iu_counts(data, held_out):
+def iu_counts(data, held_out, statuses):
     reports = pd.read_csv(data / "iu_xray" / "indiana_reports.csv").fillna("")
     counts = []
     for report in reports[reports["uid"] % 2 == (0 if held_out else 1)].itertuples():
         coded = set(report.Problems.split(";"))
         mentions = default_annotator().annotate(f"{report.findings} {report.impression}")
-        found = {mention.name for mention in mentions if mention.status != "absent"}
+        found = {mention.name for mention in mentions if mention.status in statuses}
         counts.append(
             [
                 outcomes({True} if terms & coded else set(), {True} if names & found else set())
@@ -86,10 +86,14 @@ def main():
     parser.add_argument("--held-out", action="store_true")
     arguments = parser.parse_args()
 
-    counts = iu_counts(arguments.data, arguments.held_out)
+    counts = iu_counts(arguments.data, arguments.held_out, {"present", "uncertain"})
     print(f"IU X-ray, {len(counts)} reports: macro F1 {with_interval(counts)}")
     for finding, totals in zip(FINDINGS, counts.sum(0), strict=True):
         print(f"  {finding}: F1 {f1(totals):.3f}, {describe(totals)}")
+    certain = iu_counts(arguments.data, arguments.held_out, {"present"})
+    false_alarms = counts[..., 1].sum()
+    print(f"  {false_alarms - certain[..., 1].sum()} of {false_alarms} false alarms are uncertain mentions")
+    print(f"  with uncertain counted as absent: macro F1 {with_interval(certain)}")
 
     from_table = Annotator.from_concepts(read_cui_table(arguments.data / "rocov2" / "cui_mapping.csv"))
     for label, annotator, statuses in [

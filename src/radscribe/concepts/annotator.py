@@ -46,7 +46,10 @@ class Annotator:
             sentence, together = text[start : bounds[after]], list(group)
             local = [replace(each, start=each.start - start, end=each.end - start) for each in together]
             judged = zip(together, statuses(sentence, local), sides(sentence, local), strict=True)
-            mentions += [replace(mention, status=status, side=side) for mention, status, side in judged]
+            mentions += [
+                Mention(each.cui, each.name, each.start, each.end, status, side, each.category)
+                for each, status, side in judged
+            ]
         return mentions
 
 

@@ -7,7 +7,7 @@ from radscribe.concepts.mention import Mention, Side
 
 _ONE = r"(?:left|right|lt|rt)"
 _SIDE = re.compile(
-    rf"""\b(?:
+    rf"""\b(?=\w)(?:
         (?P<idle>
             {_ONE}[\s-]+to[\s-]+{_ONE} | (?:is|was|were|been|be)\s+left(?=\s+(?:in|to|un\w+|open|intact)\b)
             | left\s+(?:in\s+(?:place|situ)|behind) | right\s+(?:after|before|above|below|next|angles?)
@@ -57,7 +57,7 @@ _MOST_WORDS_AFTER = 14
 def sides(sentence: str, mentions: Sequence[Mention]) -> list[Side | None]:
     """Give the side of `mentions`, whose spans count from the start of `sentence`."""
     words = [word for word in _SIDE.finditer(sentence) if word.lastgroup != "idle"]
-    return [_side(sentence, mention, mentions, words) for mention in mentions]
+    return [_side(sentence, mention, mentions, words) if words else None for mention in mentions]
 
 
 def _side(

@@ -49,7 +49,10 @@ _CUES = {
     """,
     "doubt": rf"""
         (?:can\s?not|can['’]t|could\s+not|not|to)\s+{_ADVERBS}(?:exclude|rule\s+out) | rule\s+out | r/o
-        | possibl[ey] | probabl[ey] | (?:un)?likely | perhaps | presum(?:ed|ably|ptive) | equivocal
+        | (?:(?:may|might|could)\s*{_ADVERBS}|(?:possibly|probably|likely|perhaps|presumably)\s+)
+            (?:(?:due|secondary)\s+to|caused\s+by)
+        | maybe(?:\s+(?:due|secondary)\s+to)? | possibl[ey]
+        | probabl[ey] | (?:un)?likely | perhaps | presum(?:ed|ably|ptive) | equivocal
         | (?:may|might|could)(?!\s+(?:not|{_ADVERBS}{_SEEN}))(?:\s+{_ADVERBS}(?:be|{_SHOWS}))?
         | question(?:able|ed|ably)? | suspect(?:ed)? | suspicion | suspicious\s+(?:for|of)
         | concern(?:ing)?\s+for | worrisome
@@ -84,7 +87,7 @@ _CUES = {
     """,
 }
 _CUE = re.compile(
-    r"\b(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _CUES.items()) + r")\b",
+    r"\b(?=\w)(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _CUES.items()) + r")\b",
     re.IGNORECASE | re.VERBOSE,
 )
 _VERB = re.compile(rf"\b(?:{_BE}|has|have|had|persists?|measures?)\b", re.IGNORECASE)
