@@ -14,3 +14,13 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data is not beside the checkout, in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_workspace(tmp_path_factory):
+    """A workspace in which a very small demo has run. A test that changes it works on a copy."""
+    from tests.workspace import new_workspace, run
+
+    workspace = new_workspace(tmp_path_factory.mktemp("demo"))
+    run(workspace)
+    return workspace

@@ -79,7 +79,7 @@ COMPOSED = {
     "efficientnet_gpt2": {"encoder": EFFICIENTNET, "decoder": GPT2},
     "efficientnet_lstm": {"encoder": EFFICIENTNET, "decoder": LSTM},
     "vit_bert_gru": {
-        "encoder": VIT | {"frozen": True, "grid": 0},
+        "encoder": merge(VIT, {"frozen": True, "grid": 0, "config": {"initializer_range": 0.3}}),
         "decoder": BERT_GRU,
         "contrastive_weight": 0.1,
         "views": "image",

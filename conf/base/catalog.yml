@@ -92,6 +92,16 @@ cleaning_summary:
   versioned: true
   metadata: {kedro-viz: {layer: models}}
 
+optuna_folder:
+  type: radscribe.datasets.folders.CacheDataset
+  path: data/06_models/${_corpus}/_tuning
+
+"tuning_{experiment}":
+  type: radscribe.datasets.table.RecordDataset
+  filepath: data/06_models/${_corpus}/_tuning/{experiment}.json
+  versioned: true
+  metadata: {kedro-viz: {layer: models}}
+
 predictions:
   type: radscribe.datasets.table.TableDataset
   filepath: data/07_model_output/${_corpus}/predictions.parquet

@@ -16,7 +16,7 @@ __all__ = ["RadscribeError", "load_model", "score"]
 
 _HOMES = {
     "RadscribeError": "radscribe.errors",
-    "load_model": "radscribe.captioning",
+    "load_model": "radscribe.applying.model",
     "score": "radscribe.scoring.api",
 }
 

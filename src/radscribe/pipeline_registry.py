@@ -15,6 +15,7 @@ from radscribe.pipelines.llm_cleaning import pipeline as llm_cleaning
 from radscribe.pipelines.modeling import pipeline as modeling
 from radscribe.pipelines.reporting import pipeline as reporting
 from radscribe.pipelines.run import Run
+from radscribe.pipelines.tuning import pipeline as tuning
 
 DEFAULT_RUN = (
     "data_engineering",
@@ -34,6 +35,7 @@ def register_pipelines() -> dict[str, Pipeline]:
         "concept_annotation": concept_annotation.create_pipeline(),
         "llm_cleaning": llm_cleaning.create_pipeline(),
         "modeling": modeling.create_pipeline(suite),
+        "tuning": tuning.create_pipeline(suite),
         "evaluation": evaluation.create_pipeline(suite, run),
         "reporting": reporting.create_pipeline(),
     }

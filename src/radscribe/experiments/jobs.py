@@ -40,7 +40,7 @@ def train_or_reuse(
         logger.info("Reused the model of %s: its settings, data and seed are unchanged.", name)
     else:
         logger.info("Training %s.", name)
-        _run(write_job(name, material, folder, cache, settings, evaluation), settings)
+        launch(write_job(name, material, folder, cache, settings, evaluation), settings)
     return _as_experiment(folder, material)
 
 
@@ -91,7 +91,7 @@ def _variants(material: Material, cache: Path) -> list[list[str]]:
     return read_json(path)
 
 
-def _run(job: Path, settings: ModelingSettings) -> None:
+def launch(job: Path, settings: ModelingSettings) -> None:
     if settings.write_job_only:
         raise RadscribeError(
             f"Wrote the job and stopped, as modeling.write_job_only asks. Run\n"

@@ -16,15 +16,16 @@ from radscribe.training.settings import Experiment
 logger = logging.getLogger(__name__)
 
 
-def check_trainable(
-    name: str, experiment: Experiment, images: ImageSettings, evaluation: EvaluationSettings, cache: Path
-) -> None:
-    """Build the model once, which loads every checkpoint. A model that has been built is not built again."""
+def check_selection(name: str, experiment: Experiment, evaluation: EvaluationSettings) -> None:
     for metric, remedy in unavailable(experiment.training.metrics, evaluation).items():
         raise RadscribeError(
             f"{name} chooses its epoch by {metric}, which cannot be computed: {remedy} "
             "Or choose by another score: --params overrides.training.select_on=cider"
         )
+
+
+def check_buildable(name: str, experiment: Experiment, images: ImageSettings, cache: Path) -> None:
+    """Build the model, which loads every checkpoint. One built from the hub before is not built again."""
     passed = cache / "checked" / fingerprint(experiment.model, experiment.augmentation, images.shape)
     if passed.exists() and not any(Path(each).is_dir() for each in checkpoints(experiment)):
         return

@@ -12,8 +12,8 @@ from radscribe.errors import RadscribeError
 from radscribe.models.networks import loading
 
 _END = "<|end|>"
-# A word that fewer groups use is spelt from pieces, so that no patient's name becomes a token.
 _MIN_GROUPS = 3
+_WORD = re.compile(r"\w+")
 
 
 class TextCodec:
@@ -58,14 +58,6 @@ def learn_tokenizer(texts: Sequence[str], groups: Sequence[str], size: int) -> A
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
     tokenizer.decoder = decoders.ByteLevel()
-    words = [re.findall(r" ?\w+| ?[^\w\s]+", f" {text}") for text in texts]
-    users = defaultdict(set)
-    for row, group in zip(words, groups, strict=True):
-        for word in row:
-            users[word.strip().lower()].add(group)
-    shared = (
-        "".join(w if len(users[w.strip().lower()]) >= _MIN_GROUPS else " " for w in row) for row in words
-    )
     trainer = trainers.BpeTrainer(
         vocab_size=size,
         min_frequency=_MIN_GROUPS,
@@ -73,5 +65,21 @@ def learn_tokenizer(texts: Sequence[str], groups: Sequence[str], size: int) -> A
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    tokenizer.train_from_iterator((" ".join(text.split()) for text in shared), trainer)
+    tokenizer.train_from_iterator(_without_names(texts, groups), trainer)
     return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token=_END)
+
+
+def _without_names(texts: Sequence[str], groups: Sequence[str]) -> list[str]:
+    """Drop what may be a name or an identifier. It is then spelt from pieces, and is in no vocabulary."""
+    users = defaultdict(set)
+    for text, group in zip(texts, groups, strict=True):
+        for word in _WORD.findall(text):
+            users[word].add(group)
+
+    def kept(match: re.Match[str]) -> str:
+        word = match[0]
+        # A name has a capital wherever it stands, and a common word only where it begins a sentence.
+        witness = word.lower() if word.istitle() and len(word) > 3 else word
+        return word if len(users[witness]) >= _MIN_GROUPS and not re.search(r"\d{5}", word) else ""
+
+    return [" ".join(_WORD.sub(kept, text).split()) for text in texts]

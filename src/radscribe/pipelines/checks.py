@@ -10,13 +10,14 @@ from kedro.pipeline import Pipeline
 from radscribe.cleaning.preflight import check_backend
 from radscribe.errors import RadscribeError
 from radscribe.experiments.nearest import nearest_encoder
-from radscribe.experiments.preflight import check_trainable
+from radscribe.experiments.preflight import check_buildable, check_selection
 from radscribe.experiments.suites import Suite
 from radscribe.imaging.settings import ImageSettings
 from radscribe.pipelines.evaluation.predictions import check_current
 from radscribe.pipelines.run import Run
 from radscribe.pipelines.wiring import load_material
 from radscribe.scoring.availability import unavailable
+from radscribe.scoring.settings import EvaluationSettings
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def check_results_current(pipeline: Pipeline, catalog: CatalogProtocol, suite: S
     if not {"predictions", "model_records"} & pipeline.inputs():
         return
     load = cache(catalog.load)
-    records, split = load("model_records"), load("params:evaluation.split")
+    records, split = load("model_records"), run.parameters["evaluation"]["split"]
     again = run.command("modeling,evaluation")
     if (set(records["models"]), records["split"]) != (set(suite.experiments), split):
         raise RadscribeError(
@@ -89,14 +90,16 @@ def check_resources(pipeline: Pipeline, catalog: CatalogProtocol, suite: Suite, 
     nodes, outputs = {node.name for node in pipeline.nodes}, pipeline.all_outputs()
     if "cleaned_texts" in outputs:
         check_backend(catalog.load("params:cleaning"))
-    if "params:evaluation" not in pipeline.inputs():
+    if not {"params:evaluation", "params:tuning"} & pipeline.inputs():
         return
-    evaluation = catalog.load("params:evaluation")
+    evaluation = EvaluationSettings(**run.parameters["evaluation"])
     fresh = "images_plain" in outputs or not catalog.exists("images_plain")
     images = ImageSettings(**run.parameters["images"]) if fresh else catalog.load("images_plain").settings
     for name, experiment in suite.experiments.items():
+        if f"train_{name}" in nodes:
+            check_selection(name, experiment, evaluation)
         if {f"train_{name}", f"tune_{name}"} & nodes:
-            check_trainable(name, experiment, images, evaluation, catalog.load("cache"))
+            check_buildable(name, experiment, images, catalog.load("cache"))
     if "nearest_studies" in outputs and evaluation.nearest_encoder:
         nearest_encoder(evaluation.nearest_encoder, images)
     for metric, remedy in unavailable(evaluation.metrics, evaluation).items():

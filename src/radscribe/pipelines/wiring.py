@@ -8,7 +8,7 @@ from radscribe.experiments.suites import with_values
 from radscribe.training.settings import Experiment
 
 
-def material_inputs(experiment: Experiment, tuned: bool = True) -> list[str]:
+def material_inputs(experiment: Experiment) -> list[str]:
     """The datasets that `material` takes."""
     tables = [
         "studies",
@@ -17,7 +17,7 @@ def material_inputs(experiment: Experiment, tuned: bool = True) -> list[str]:
         "concept_vocabulary",
         f"images_{experiment.images}",
     ]
-    return [*tables, f"tuning_{experiment.tuned_from}"] if tuned and experiment.tuned_from else tables
+    return [*tables, f"tuning_{experiment.tuned_from}"] if experiment.tuned_from else tables
 
 
 def material(experiment: Experiment, *inputs: Any) -> Material:

@@ -25,6 +25,7 @@ def create_pipeline(suite: Suite, run: Run) -> Pipeline:
         records = {
             "suite": suite.name,
             "split": settings.split,
+            "protocol": settings.protocol,
             "command": run.command(),
             "models": {system: result["record"] for system, result in by_system.items()},
             "tuning": {system: result["tuning"] for system, result in by_system.items() if result["tuning"]},

@@ -1,0 +1,86 @@
+"""Which regions each written finding depends on, by hiding one region at a time."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from radscribe.concepts.annotator import default_annotator
+from radscribe.concepts.mention import Mention
+from radscribe.models.captioner import Captioner
+from radscribe.models.inputs import Batch, Images
+from radscribe.training.batches import chunks
+
+_CELLS = 8  # across a view
+_WINDOW = 2  # cells across what is hidden at once
+_HIDDEN_AT_ONCE = 16
+_SENTENCE_END = re.compile(r"[.;](?=\s|$)")
+
+
+@dataclass(frozen=True)
+class Saliency:
+    mention: Mention
+    words: str  # those of the caption whose probability was followed
+    drops: np.ndarray  # (views, cells, cells): how far their log probability falls when a cell is hidden
+
+
+def explain(captioner: Captioner, views: np.ndarray, text: str) -> list[Saliency]:
+    """One map for each finding or device that `text` does not deny. Needs only the model's probabilities."""
+    mentions = default_annotator().annotate(text)
+    stated = [each for each in mentions if each.category in ("finding", "device") and each.status != "absent"]
+    if not stated:
+        return []
+    spans = _phrases(text, stated)
+    count, size = views.shape[:2]
+    edges = np.linspace(0, size, _CELLS + 1).round().astype(int)
+    corners = list(product(range(count), range(_CELLS - _WINDOW + 1), range(_CELLS - _WINDOW + 1)))
+    studies = [views]
+    for view, row, column in corners:
+        hidden = views.copy()
+        hidden[view, edges[row] : edges[row + _WINDOW], edges[column] : edges[column + _WINDOW]] = views[
+            view
+        ].mean()
+        studies.append(hidden)
+    scores = np.concatenate(
+        [_log_probabilities(captioner, part, text, spans) for part in chunks(studies, _HIDDEN_AT_ONCE)]
+    )
+    drops, times = np.zeros((len(spans), count, _CELLS, _CELLS)), np.zeros((count, _CELLS, _CELLS))
+    for (view, row, column), fall in zip(corners, scores[0] - scores[1:], strict=True):
+        cells = np.s_[view, row : row + _WINDOW, column : column + _WINDOW]
+        drops[:, *cells] += fall[:, None, None]
+        times[cells] += 1
+    return [
+        Saliency(mention, text[start:end].strip(" ,"), each / times)
+        for mention, (start, end), each in zip(stated, spans, drops, strict=True)
+    ]
+
+
+def _phrases(text: str, mentions: Sequence[Mention]) -> list[tuple[int, int]]:
+    """Each mention with its share of the sentence: the model commits to a finding before it names it."""
+    breaks = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
+    spans = []
+    for mention in mentions:
+        start = max(place for place in (*breaks, *(each.end for each in mentions)) if place <= mention.start)
+        end = min(place for place in breaks if place >= mention.end)
+        is_last = not any(mention.end <= other.start < end for other in mentions)
+        spans.append((start, end if is_last else mention.end))
+    return spans
+
+
+@torch.no_grad()
+def _log_probabilities(
+    captioner: Captioner, studies: Sequence[np.ndarray], text: str, spans: Sequence[tuple[int, int]]
+) -> np.ndarray:
+    """(studies, spans): how likely each study makes each span of the text, after the words before it."""
+    codec, tokens = captioner.codec, captioner.codec.encode(text)
+    batch = Batch.of(Images.of(studies), [tokens] * len(studies)).to(captioner.device)
+    losses = functional.cross_entropy(
+        captioner(batch).logits.float(), batch.tokens.flatten(), reduction="none"
+    )
+    each = -losses.view(len(studies), -1).cpu().numpy()
+    places = [[len(codec.encode(text[:place])) - 1 for place in span] for span in spans]
+    return np.stack([each[:, first:last].sum(1) for first, last in places], axis=1)

@@ -1,0 +1,19 @@
+"""`radscribe export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def export(
+    model: Annotated[
+        Path, typer.Argument(help="data/06_models/<corpus>/<experiment>, or one version of it.")
+    ],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Copy a model for publication: with a model card, and no training text, image, id or path."""
+    from radscribe.applying.exporting import export_model
+
+    export_model(model, folder)
+    typer.echo(f"Exported to {folder}. Read its README.md before you publish it.", err=True)

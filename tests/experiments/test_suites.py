@@ -1,0 +1,73 @@
+import dataclasses
+from pathlib import Path
+
+import pytest
+import yaml
+
+from radscribe.errors import RadscribeError
+from radscribe.experiments.suites import merge, read_suite
+from radscribe.reports.papers import check_paper_rows
+from radscribe.training.settings import Experiment
+
+CONFIGURED = yaml.safe_load((Path(__file__).parents[2] / "conf/base/parameters_experiments.yml").read_text())
+
+
+def experiment(name, **changes):
+    return read_suite(merge(CONFIGURED, changes), name).experiments[name]
+
+
+@pytest.mark.parametrize("name", CONFIGURED["experiments"])
+def test_every_experiment_is_valid_and_survives_storage(name):
+    found = experiment(name)
+    assert Experiment.from_dict(dataclasses.asdict(found)) == found
+    assert found.description
+    assert {found.compare_with, found.tuned_from} <= {None, *CONFIGURED["experiments"]}
+    assert (found.kind == "oracle") == name.endswith("oracle")
+    check_paper_rows(name, found.paper_rows)
+
+
+@pytest.mark.parametrize("name", CONFIGURED["suites"])
+def test_every_suite_names_experiments(name):
+    assert list(read_suite(CONFIGURED, name).experiments) == CONFIGURED["suites"][name]
+
+
+@pytest.mark.parametrize(("table", "rows", "text"), [(4, 6, "raw"), (5, 6, "cleaned"), (7, 7, "cleaned")])
+def test_each_table_of_the_first_paper_has_a_suite_with_one_experiment_a_row(table, rows, text):
+    members = read_suite(CONFIGURED, f"rocov2_table{table}").experiments.values()
+    assert len({row["row"] for each in members for row in each.paper_rows if row["table"] == table}) == rows
+    assert {each.text for each in members} == {text}
+
+
+def test_overrides_reach_every_experiment_and_seeds_share_a_family():
+    suite = read_suite(merge(CONFIGURED, {"overrides": {"seeds": 2, "training": {"epochs": 1}}}), "demo")
+    assert [(name, each.family, each.seed, each.training.epochs) for name, each in suite.experiments.items()][
+        :2
+    ] == [
+        ("demo_swin_gpt2", "demo_swin_gpt2", 0, 1),
+        ("demo_swin_gpt2_seed1", "demo_swin_gpt2", 1, 1),
+    ]
+
+
+def test_only_what_shapes_the_weights_counts_for_them():
+    plain = experiment("swin_gpt2").what_shapes_weights()
+    relabelled = {"description": "Other.", "decoding": {"beams": 2}, "training": {"label_smoothing": 0.0}}
+    assert experiment("swin_gpt2", overrides=relabelled).what_shapes_weights() == plain
+    for change in ({"seed": 1}, {"training": {"epochs": 9}}, {"model": {"concepts": {"append": True}}}):
+        assert experiment("swin_gpt2", overrides=change).what_shapes_weights() != plain
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"training": {"epoch": 2}}, r"experiments\.mine\.training\.epoch: there is no such setting"),
+        ({"training": {"epochs": 0}}, "epochs must be at least 1"),
+        ({"model": {"concepts": {"fusion": "sum"}}}, "'none', 'add' or 'concat'"),
+        ({"extends": "mine"}, "extends itself"),
+        ({"extends": "swin_gpt"}, "Did you mean swin_gpt2"),
+        ({"extends": "swin_gpt2", "model": {"encoder": {"architecture": "vit"}}}, "set the other to null"),
+        ({"seeds": [1, 2]}, "how many seeds"),
+    ],
+)
+def test_a_mistake_is_named(entry, message):
+    with pytest.raises(RadscribeError, match=message):
+        experiment("mine", experiments={"mine": entry})

@@ -1,0 +1,33 @@
+"""Running Kedro in a workspace of a test's own."""
+
+import contextlib
+import shutil
+
+import yaml
+from kedro.framework.session import KedroSession
+from kedro.framework.startup import bootstrap_project
+
+from radscribe.cli.init import init
+
+SMALL_DEMO = {
+    "corpus": {"demo_studies": 120},
+    "overrides": {"training": {"epochs": 4}},
+    "evaluation": {"resamples": 100},
+}
+
+
+def new_workspace(folder):
+    init(folder)
+    (folder / "conf/local/parameters.yml").write_text(yaml.safe_dump(SMALL_DEMO))
+    return folder
+
+
+def copy_workspace(workspace, folder):
+    return shutil.copytree(workspace, folder / "workspace")
+
+
+def run(workspace, pipelines=None, tags=None, **parameters):
+    with contextlib.chdir(workspace):
+        bootstrap_project(workspace)
+        with KedroSession.create(workspace, runtime_params=parameters) as session:
+            session.run(pipeline_names=pipelines.split(",") if pipelines else None, tags=tags)
