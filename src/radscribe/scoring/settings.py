@@ -33,6 +33,6 @@ class EvaluationSettings(Parameters):
     @field_validator("metrics", mode="before")
     @classmethod
     def _list_each_once(cls, metrics: object) -> object:
-        # `--params` cannot carry a list with commas, so it takes names with spaces between them.
-        names = metrics.split() if isinstance(metrics, str) else metrics
+        # `--params` cannot carry a list with commas, so it takes `bleu4+cider`.
+        names = metrics.split("+") if isinstance(metrics, str) else metrics
         return tuple(dict.fromkeys(map(str, names))) if isinstance(names, list | tuple) else names
