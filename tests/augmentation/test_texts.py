@@ -122,7 +122,7 @@ def test_bad_settings_are_named(methods, copies, message):
 
 
 def test_a_checkpoint_that_is_empty_or_has_no_trained_head_is_refused(tmp_path):
-    with pytest.raises(RadscribeError, match="cannot load"):
+    with pytest.raises(RadscribeError, match="cannot be loaded"):
         augment_texts([REPORT], ["mlm"], 1, 0, str(tmp_path))
     with pytest.raises(RadscribeError, match="no trained head"):
         augment_texts([REPORT], ["mlm"], 1, 0, save_model(tmp_path, BertModel))

@@ -9,7 +9,7 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from radscribe.augmentation.edits import Edit, substitute
 from radscribe.augmentation.vocabulary import CONTEXTUAL
-from radscribe.errors import RadscribeError
+from radscribe.models.networks import loading
 from radscribe.progress import track
 
 Span = tuple[int, int]
@@ -24,19 +24,13 @@ _LEAST_SHARE = 0.05
 
 class MaskedSubstituter:
     def __init__(self, checkpoint: str) -> None:
-        try:
+        with loading(f"{checkpoint} (for the mlm augmentation)"):
             self._tokenizer = AutoTokenizer.from_pretrained(checkpoint)
             model, report = AutoModelForMaskedLM.from_pretrained(
                 checkpoint, dtype=torch.float32, output_loading_info=True
             )
             if report["missing_keys"] or self._tokenizer.mask_token is None:
-                raise ValueError("it has no trained head that fills in a mask")
-        except Exception as error:  # the hub, safetensors and tokenizers each have errors of their own
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise RadscribeError(
-                f"The mlm augmentation cannot load {checkpoint}: {cause}. Give the hub name or the folder of "
-                "a masked language model, such as distilbert/distilbert-base-uncased."
-            ) from error
+                raise ValueError("it has no trained head that fills in a mask.")
         self._model = model.eval().to("cuda" if torch.cuda.is_available() else "cpu")
         # One mask can be filled only by a word that is one token.
         pieces = {

@@ -5,7 +5,7 @@ which costs little: the original is kept.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from itertools import combinations
 
@@ -148,7 +148,7 @@ class _Pair:
         return any(wording.stems(self.original[m.end : m.end + 40])[:1] == counted for m in before)
 
 
-def _sides_fit(claimed: set[str], stated: set[str]) -> bool:
+def _sides_fit(claimed: Set[str], stated: Set[str]) -> bool:
     """Left with right says the same as bilateral; one of them alone does not."""
     both = {"left", "right"}
     if both <= stated or (

@@ -1,7 +1,6 @@
 """A transformers chat model on this machine."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from radscribe.cleaning.prompted import Keep
 from radscribe.cleaning.settings import LocalSettings
 from radscribe.errors import RadscribeError
 from radscribe.fingerprint import fingerprint
+from radscribe.models.networks import loading
 
 
 class LocalChatModel:
@@ -21,7 +21,7 @@ class LocalChatModel:
         self.name = settings.model
         self.usage = Usage()
         self._settings = settings
-        with self._loading():
+        with loading(f"{self.name} (cleaning.local.model)"):
             self._version = f"{self.name}@{_revision(self.name)}"
 
     def identity(self) -> dict[str, Any]:
@@ -51,10 +51,10 @@ class LocalChatModel:
 
     def _load(self) -> tuple[Any, Any]:
         on_gpu = torch.cuda.is_available()
-        with self._loading():
+        with loading(f"{self.name} (cleaning.local.model)"):
             tokenizer = AutoTokenizer.from_pretrained(self.name, padding_side="left")
             if not tokenizer.chat_template:
-                raise ValueError("it has no chat template")
+                raise ValueError("it has no chat template.")
             model, report = AutoModelForCausalLM.from_pretrained(
                 self.name,
                 # Half precision is slower than float32 on most CPUs.
@@ -63,7 +63,7 @@ class LocalChatModel:
                 output_loading_info=True,
             )
             if report["missing_keys"]:
-                raise ValueError(f"it lacks {len(report['missing_keys'])} of its weights")
+                raise ValueError(f"it lacks {len(report['missing_keys'])} of its weights.")
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return tokenizer, model.eval()
 
@@ -96,17 +96,6 @@ class LocalChatModel:
             self.usage.input_tokens += len(prompt)
             self.usage.output_tokens += length
         return replies
-
-    @contextmanager
-    def _loading(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # the hub, safetensors and tokenizers each have errors of their own
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise RadscribeError(
-                f"cleaning.local.model: {self.name} cannot be loaded: {cause}. "
-                "Give the hub name or the folder of a transformers chat model."
-            ) from error
 
 
 def _revision(name: str) -> str:

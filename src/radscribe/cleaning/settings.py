@@ -8,19 +8,19 @@ from radscribe.parameters import Parameters
 
 
 class GeminiSettings(Parameters):
-    model: str = Field("gemini-3.5-flash", pattern=r"^[\w./-]+$")
-    concurrency: int = Field(8, ge=1, le=256)
-    requests_per_minute: float = Field(300, gt=0)
-    attempts: int = Field(5, ge=1)
-    timeout_seconds: float = Field(60, ge=0.1)
-    max_output_tokens: int = Field(2048, ge=1)
+    model: str = Field(default="gemini-3.5-flash", pattern=r"^[\w./-]+$")
+    concurrency: int = Field(default=8, ge=1, le=256)
+    requests_per_minute: float = Field(default=300, gt=0)
+    attempts: int = Field(default=5, ge=1)
+    timeout_seconds: float = Field(default=60, ge=0.1)
+    max_output_tokens: int = Field(default=2048, ge=1)
     thinking: int | Literal["minimal", "low", "medium", "high"] | None = None
 
 
 class LocalSettings(Parameters):
-    model: str = Field("Qwen/Qwen2.5-7B-Instruct", min_length=1)
-    batch_size: int = Field(8, ge=1)
-    max_output_tokens: int = Field(160, ge=1)
+    model: str = Field(default="Qwen/Qwen2.5-7B-Instruct", min_length=1)
+    batch_size: int = Field(default=8, ge=1)
+    max_output_tokens: int = Field(default=160, ge=1)
 
 
 class CleaningSettings(Parameters):
