@@ -59,6 +59,14 @@ def test_a_difference_counts_only_where_the_test_upholds_it(low, high, p, direct
     assert (difference.direction, difference.negated().direction) == (direction, -direction)
 
 
+def test_a_p_just_under_the_threshold_is_not_shown_as_the_threshold():
+    assert [Estimate(1, p=p).p_text.split()[-1] for p in (50 / 1001, 0.2, 1e-5)] == [
+        "0.04995",
+        "0.200",
+        "0.001",
+    ]
+
+
 def test_only_the_best_of_each_column_is_bold():
     rows = embolden_best([["a", Estimate(1), Estimate(5)], ["b", Estimate(2), "not run"]])
     assert [[getattr(cell, "bold", None) for cell in row] for row in rows] == [

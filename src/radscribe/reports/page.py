@@ -18,6 +18,8 @@ from radscribe.reports.table import ABSENT, Estimate, Table
 from radscribe.reports.verdict import judge, unavailable_metrics
 
 _MOST_ROWS = 50
+_MOST_COLUMNS = {"leaderboard_raw": 10, "leaderboard_cleaned": 10, "ablations": 8}
+_MINOR_METRICS = [METRIC_LABELS[metric] for metric in ("bleu2", "bleu3", "rouge1")]
 
 
 def fill(template: str, **values: Any) -> str:
@@ -41,6 +43,8 @@ def report_page(
     tables = all_tables(results, examples, review)
     for name in {"left_out_studies", "similar_images"} & set(tables):
         tables[name] = _shortened(tables[name], name)
+    for name in set(_MOST_COLUMNS) & set(tables):
+        tables[name] = _narrowed(tables[name], name)
     if "findings" in tables:
         tables["findings"] = commonest_findings(results)
     return fill(
@@ -70,6 +74,18 @@ def _shortened(table: Table, name: str) -> Table:
         return table
     note = f"The first {_MOST_ROWS} of {len(table.rows):,}; {name}.csv among the tables has them all."
     return replace(table, sections={"": table.rows[:_MOST_ROWS]}, note=note)
+
+
+def _narrowed(table: Table, name: str) -> Table:
+    """Leave the least-quoted metrics to the files, where the table would not fit the page."""
+    kept = [at for at, column in enumerate(table.columns) if column not in _MINOR_METRICS]
+    if len(table.columns) <= max(_MOST_COLUMNS[name], len(kept)):
+        return table
+    sections = {
+        heading: [[row[at] for at in kept] for row in rows] for heading, rows in table.sections.items()
+    }
+    note = f"{table.note} {name}.csv among the tables has more metrics."
+    return Table(table.title, [table.columns[at] for at in kept], sections, note)
 
 
 def _bars(results: Results) -> dict[str, list[dict[str, Any]]]:

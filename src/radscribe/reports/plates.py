@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from radscribe.reports.canvas import INK, MUTED, WIDTH, panels, picture
+from radscribe.reports.canvas import BLUE, INK, WIDTH, panels, picture
 from radscribe.reports.examples import Example
 from radscribe.reports.results import Results
 from radscribe.reports.table import Estimate
@@ -13,7 +13,7 @@ from radscribe.reports.table import Estimate
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LINE = 0.15
+_LINE = 0.16
 _PICTURE = 1.9
 
 
@@ -56,7 +56,7 @@ def _lines(results: Results, example: Example) -> list[tuple[str, str]]:
     lines = []
     for heading, text in parts:
         wrapped = textwrap.wrap(text, 112, max_lines=6, placeholder=" …")
-        lines += [(heading, MUTED), *((line, INK) for line in wrapped)]
+        lines += [(heading, BLUE), *((line, INK) for line in wrapped)]
     return lines
 
 

@@ -55,7 +55,10 @@ class Estimate:
     def p_text(self) -> str:
         if self.p is None or pd.isna(self.p):
             return ""
-        return "p < 0.001" if self.p < 0.001 else f"p = {self.p:.3f}"
+        # Rounding must not hide on which side of the threshold p lies.
+        digits = 5 if round(self.p, 3) == SIGNIFICANCE else 3
+        text = "p < 0.001" if self.p < 0.001 else f"p = {self.p:.{digits}f}"
+        return text.replace(" ", "\N{NO-BREAK SPACE}")
 
     @property
     def direction(self) -> int:
