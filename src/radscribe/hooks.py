@@ -69,7 +69,8 @@ class ProjectHooks:
         except Timeout:
             lock.close()
             raise RadscribeError(
-                f"Another run is using the corpus {cache.name}. Wait for it to end, or choose another corpus.name."
+                f"Another run is using the corpus {cache.name}. "
+                "Wait for it to end, or choose another corpus.name."
             ) from None
         self._lock = lock
 

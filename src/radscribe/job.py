@@ -17,15 +17,16 @@ from torch.utils.tensorboard import SummaryWriter
 
 import radscribe
 from radscribe.errors import RadscribeError
-from radscribe.imaging.store import ImageStore
 from radscribe.experiments.job_file import MODEL_FOLDER, read_job
+from radscribe.imaging.store import ImageStore
 from radscribe.models.artefact import Artefact
 from radscribe.models.building import new_captioner
 from radscribe.storage import replacing, write_json
 from radscribe.training.examples import Study
 from radscribe.training.optimisation import new_accelerator
+from radscribe.training.self_critical import Reward
 from radscribe.training.settings import Experiment
-from radscribe.training.trainer import Callbacks, Data, Trainer, best_epoch
+from radscribe.training.trainer import Callbacks, Data, Trainer, kept_epoch
 from radscribe.training.validation import Scorer
 
 logger = logging.getLogger("radscribe.job")
@@ -72,7 +73,11 @@ def _train(path: Path, on_epoch: Callable[[dict[str, float]], None] | None) -> P
         if on_epoch:
             on_epoch(row)
 
-    callbacks = Callbacks(_scorer(experiment.training.metrics, job["scoring"]), after_step, after_epoch)
+    scorer, reward = (
+        _scorer(experiment.training.metrics, job["scoring"]),
+        _reward(experiment, texts, job["scoring"]),
+    )
+    callbacks = Callbacks(scorer, after_step, after_epoch, reward)
     checkpoints = folder / "checkpoints"
     trainer = Trainer(
         captioner, experiment, data, checkpoints, accelerator, callbacks, job["checkpoint_seconds"]
@@ -89,7 +94,7 @@ def _train(path: Path, on_epoch: Callable[[dict[str, float]], None] | None) -> P
             | {name: metadata.version(name) for name in _LIBRARIES},
             "device": accelerator.device.type,
             "processes": accelerator.num_processes,
-            "best_epoch": best_epoch(history, experiment.training.select_on),
+            "best_epoch": kept_epoch(history, experiment.training),
             "history": history,
             "experiment": dataclasses.asdict(experiment),
         }
@@ -112,6 +117,20 @@ def _scorer(metrics: list[str], scoring: dict[str, Any]) -> Scorer | None:
 
     settings = EvaluationSettings(**scoring)
     return lambda texts, references: score_texts(texts, references, metrics, settings.protocol, settings)
+
+
+def _reward(experiment: Experiment, train_texts: list[str], scoring: dict[str, Any]) -> Reward | None:
+    rewarding = experiment.training.self_critical
+    if not rewarding.epochs:
+        return None
+    from radscribe.scoring.metrics import score_pairs
+    from radscribe.scoring.ngrams import CiderScorer
+    from radscribe.scoring.settings import EvaluationSettings
+
+    if rewarding.reward == "cider":
+        return CiderScorer(train_texts).score
+    settings = EvaluationSettings(**scoring)
+    return lambda texts, references: score_pairs(texts, references, rewarding.reward, settings)
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ def test_appended_concepts_follow_the_end_token(tmp_path):
     captioner = tiny.captioner(tiny.experiment(tiny.COMPOSED["swin_gpt2_appended"]))
     ((example,),) = Feeder(captioner, tiny.write_store(tmp_path / "store")).training_forms(tiny.STUDIES[0])
     end = example.tokens.index(captioner.codec.end)
-    assert [captioner.codec.decode(part) for part in (example.tokens[:end], example.tokens[end:])] == [
+    assert [captioner.codec.decode(part) for part in (example.tokens[:end], example.tokens[end + 1 :])] == [
         "Left effusion.",
         "C1",
     ]

@@ -74,7 +74,8 @@ def _inherit(name: str, entries: Mapping[str, Any], heirs: tuple[str, ...] = ())
 def _with_seeds(name: str, entry: dict[str, Any]) -> dict[str, Experiment]:
     if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in ("constant", "nearest_image", "records"):
         raise RadscribeError(
-            f"{name!r} cannot name an experiment. Use letters, digits and underscores, and no baseline's name."
+            f"{name!r} cannot name an experiment. "
+            "Use letters, digits and underscores, and no baseline's name."
         )
     seeds = entry.pop("seeds", 1)
     if not isinstance(seeds, int) or not 1 <= seeds <= _MAX_SEEDS:

@@ -80,7 +80,12 @@ def tune(
     from radscribe.training.checkpoints import DivergedError
 
     space = search_space(material.experiment, settings)
-    short = {"training.epochs": settings.epochs, "training.stop_on": "loss", "training.select_on": "loss"}
+    short = {
+        "training.epochs": settings.epochs,
+        "training.stop_on": "loss",
+        "training.select_on": "loss",
+        "training.self_critical.epochs": 0,
+    }
     key = fingerprint(
         material.weights_fingerprint, settings.epochs, {k: v.model_dump() for k, v in space.items()}
     )

@@ -10,8 +10,10 @@ from torch import Tensor, nn
 
 from radscribe.imaging.settings import ImageSettings
 from radscribe.models.concepts import ConceptFusion
+from radscribe.models.decoder import Decoder, Memory
 from radscribe.models.encoder import Encoder
 from radscribe.models.inputs import Batch, Images
+from radscribe.models.search import Search
 from radscribe.models.settings import DecodingSettings, ModelSettings
 from radscribe.models.tokens import TextCodec
 
@@ -29,6 +31,7 @@ class Output(NamedTuple):
 
 class Captioner(nn.Module, ABC):
     codec: TextCodec
+    decoder: Decoder
     encoder: Encoder | None  # None where the image cannot be encoded apart, so features are not cached
     fusion: ConceptFusion | None
 
@@ -48,8 +51,23 @@ class Captioner(nn.Module, ABC):
         """Predict each token of the references from the image and the tokens before it."""
 
     @abstractmethod
+    def recall(self, images: Images) -> tuple[Memory, list[dict[str, float] | None]]:
+        """What the decoder writes from, and the concepts predicted on the way."""
+
+    @torch.no_grad()
     def generate(self, images: Images, decoding: DecodingSettings) -> list[Caption]:
-        """Write one caption per study, without gradients. The caller has set evaluation mode."""
+        """Write one caption per study. The caller has set evaluation mode."""
+        memory, concepts = self.recall(images)
+        texts = self.write(memory, images, decoding)
+        return [Caption(text, found) for text, found in zip(texts, concepts, strict=True)]
+
+    def write(self, memory: Memory, images: Images, decoding: DecodingSettings) -> list[str]:
+        search = Search(self.decoder, self.codec, decoding)
+        if decoding.method == "sample":
+            written = search.sample(memory, images.seeds())
+        else:
+            written = search.beam(memory) if decoding.method == "beam" else search.greedy(memory)
+        return [self.codec.decode(tokens) for tokens in written]
 
     @abstractmethod
     def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:

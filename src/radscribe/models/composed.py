@@ -12,14 +12,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from radscribe.errors import RadscribeError
 from radscribe.imaging.settings import ImageSettings
-from radscribe.models.captioner import Caption, Captioner, Output
+from radscribe.models.captioner import Captioner, Output
 from radscribe.models.concepts import ConceptFusion
-from radscribe.models.decoder import Decoder, Memory
+from radscribe.models.decoder import Memory
 from radscribe.models.encoder import Encoder
 from radscribe.models.inputs import Batch, Images
 from radscribe.models.recurrent_decoder import RecurrentDecoder
-from radscribe.models.search import Search
-from radscribe.models.settings import DecodingSettings, ModelSettings
+from radscribe.models.settings import ModelSettings
 from radscribe.models.tokens import TextCodec, load_tokenizer
 from radscribe.models.transformer_decoder import TransformerDecoder
 
@@ -36,7 +35,7 @@ class ComposedCaptioner(Captioner):
         super().__init__(settings, images, concepts)
         self.codec = TextCodec(tokenizer, settings.max_tokens)
         self.encoder = Encoder(settings.encoder, images)
-        self.decoder: Decoder = (
+        self.decoder = (
             TransformerDecoder(settings.decoder, self.codec)
             if settings.decoder.kind == "transformer"
             else RecurrentDecoder(settings, self.codec)
@@ -76,12 +75,6 @@ class ComposedCaptioner(Captioner):
             extra = extra + self.settings.contrastive_weight * _contrastive_loss(memory.summary, text)
         return Output(self.decoder.logits(hidden[batch.is_token]), extra)
 
-    @torch.no_grad()
-    def generate(self, images: Images, decoding: DecodingSettings) -> list[Caption]:
-        memory, concepts = self.recall(images)
-        texts = self.write(memory, images, decoding)
-        return [Caption(text, found) for text, found in zip(texts, concepts, strict=True)]
-
     def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:
         memory, _ = self.recall(batch.images)
         return memory.summary, self._read(batch, memory)[1]
@@ -103,7 +96,6 @@ class ComposedCaptioner(Captioner):
         return Memory(states[:, 1:].contiguous(), seen.is_state, states[:, 0])
 
     def recall(self, images: Images) -> tuple[Memory, list[dict[str, float] | None]]:
-        """What the decoder writes from, and the concepts predicted on the way."""
         seen = self.see(images)
         if not self.fusion:
             return self.remember(seen, None), [None] * len(images)
@@ -113,14 +105,6 @@ class ComposedCaptioner(Captioner):
             {cuis[index - 1]: probabilities[index - 1] for index in row if index}
             for row, probabilities in zip(chosen.tolist(), logits.float().sigmoid().tolist(), strict=True)
         ]
-
-    def write(self, memory: Memory, images: Images, decoding: DecodingSettings) -> list[str]:
-        search = Search(self.decoder, self.codec, decoding)
-        if decoding.method == "sample":
-            written = search.sample(memory, images.seeds())
-        else:
-            written = search.beam(memory) if decoding.method == "beam" else search.greedy(memory)
-        return [self.codec.decode(tokens) for tokens in written]
 
     def train(self, mode: bool = True) -> Self:
         """A frozen network keeps its dropout off and its statistics still, as the feature cache assumes."""

@@ -38,11 +38,9 @@ class Encoder(nn.Module):
         self._options = {"interpolate_pos_encoding": True} if stretch else {}
         for name, values in zip(("mean", "std"), _statistics(settings, timm_card), strict=True):
             self.register_buffer(name, 255 * torch.tensor(values).view(1, -1, 1, 1))
-        with loading(
-            f"{settings.checkpoint or settings.architecture} as an encoder of {self.size} px images"
-        ):
-            with torch.no_grad():
-                self.width: int = self.eval()(torch.zeros(1, *images.shape)).shape[-1]
+        role = f"{settings.checkpoint or settings.architecture} as an encoder of {self.size} px images"
+        with loading(role), torch.no_grad():
+            self.width: int = self.eval()(torch.zeros(1, *images.shape)).shape[-1]
 
     def forward(self, pixels: Tensor) -> Tensor:
         """(views, size, size, channels) in 0..255 to (views, tokens, width); token 0 sums up the view."""

@@ -35,6 +35,12 @@ class Images:
             return dataclasses.replace(self, features=self.features.to(device, non_blocking=True))
         return dataclasses.replace(self, pixels=self.pixels.to(device, non_blocking=True))
 
+    def repeat(self, times: int) -> Self:
+        """Each study `times` over, one after another."""
+        rows = torch.cat([views.repeat(times) for views in torch.arange(len(self.pixels)).split(self.counts)])
+        counts = tuple(count for count in self.counts for _ in range(times))
+        return type(self)(self.pixels[rows], counts, None if self.features is None else self.features[rows])
+
     def seeds(self) -> list[int]:
         """One number per study that depends on its pixels alone, so that sampling ignores batch order."""
         return [zlib.crc32(views.contiguous().numpy()) for views in self.pixels.cpu().split(self.counts)]

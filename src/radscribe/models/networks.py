@@ -55,6 +55,6 @@ def load_network(auto_class: Any, checkpoint: str | None, config: Any, new: str 
     if missing := sorted(key for key in report["missing_keys"] if not re.search(new, key)):
         raise RadscribeError(
             f"{checkpoint} lacks {len(missing)} weights that the model needs, such as {missing[0]}. "
-            "Name a checkpoint of the whole network, or an `architecture` to start from scratch."
+            "Name a checkpoint of the whole network."
         )
     return network

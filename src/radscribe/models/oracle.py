@@ -16,7 +16,4 @@ def oracle_captions(captioner: Captioner, batch: Batch, decoding: DecodingSettin
         memory = captioner.remember(captioner.see(batch.images), batch.concepts)
         return [Caption(text) for text in captioner.write(memory, batch.images, decoding)]
     rows = captioner(batch).logits.argmax(1).split(batch.is_token.sum(1).tolist())
-    end = captioner.codec.end
-    return [
-        Caption(captioner.codec.decode(row[: row.index(end)])) for row in ([*r.tolist(), end] for r in rows)
-    ]
+    return [Caption(captioner.codec.decode(row.tolist())) for row in rows]

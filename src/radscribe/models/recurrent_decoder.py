@@ -1,4 +1,4 @@
-"""An LSTM or GRU that reads the image's summary beside each word, with a BERT to read the words or without."""
+"""An LSTM or GRU over the image's summary and each word, as an embedding or as a BERT reads it."""
 
 from typing import Any
 

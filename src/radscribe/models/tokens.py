@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import transformers
@@ -17,6 +18,8 @@ _WORD = re.compile(r"\w+")
 
 
 class TextCodec:
+    lead = ""  # what a network expects before the first word
+
     def __init__(self, tokenizer: Any, max_tokens: int) -> None:
         self.tokenizer = tokenizer
         self.max_tokens = max_tokens
@@ -31,11 +34,13 @@ class TextCodec:
     def encode(self, text: str) -> list[int]:
         """The text and its end. A text that is cut gets none, or the model would learn to break off."""
         ids = self.tokenizer.encode(
-            " ".join(text.split()), add_special_tokens=False, split_special_tokens=True
+            self.lead + " ".join(text.split()), add_special_tokens=False, split_special_tokens=True
         )
         return [*ids, self.end][: self.max_tokens]
 
     def decode(self, tokens: Sequence[int]) -> str:
+        """The text up to its end token."""
+        tokens = list(takewhile(lambda token: token != self.end, tokens))
         text = " ".join(self.tokenizer.decode(tokens, skip_special_tokens=True).split())
         if self._word_pieces:
             # BERT's tokenizer forgets which punctuation had no space around it.

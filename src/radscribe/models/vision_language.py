@@ -12,11 +12,11 @@ from torch.nn import functional
 
 from radscribe.errors import RadscribeError
 from radscribe.imaging.settings import ImageSettings
-from radscribe.models.captioner import Caption, Captioner, Output
+from radscribe.models.captioner import Captioner, Output
+from radscribe.models.decoder import Memory
 from radscribe.models.inputs import Batch, Images
 from radscribe.models.networks import load_network, loading, network_config
-from radscribe.models.search import Search
-from radscribe.models.settings import DecodingSettings, ModelSettings, NetworkSettings
+from radscribe.models.settings import ModelSettings, NetworkSettings
 from radscribe.models.tokens import TextCodec, load_tokenizer
 from radscribe.models.vision_language_decoders import (
     BlipDecoder,
@@ -34,6 +34,8 @@ _FOLDER = "vision_language"
 
 
 class VisionLanguageCaptioner(Captioner):
+    decoder: VisionLanguageDecoder
+
     def __init__(
         self,
         settings: ModelSettings,
@@ -72,14 +74,8 @@ class VisionLanguageCaptioner(Captioner):
             self.decoder.logits(hidden[batch.is_token]).float(), torch.zeros((), device=hidden.device)
         )
 
-    @torch.no_grad()
-    def generate(self, images: Images, decoding: DecodingSettings) -> list[Caption]:
-        search, memory = Search(self.decoder, self.codec, decoding), self.decoder.see(images)
-        if decoding.method == "sample":
-            written = search.sample(memory, images.seeds())
-        else:
-            written = search.beam(memory) if decoding.method == "beam" else search.greedy(memory)
-        return [Caption(self.codec.decode(tokens)) for tokens in written]
+    def recall(self, images: Images) -> tuple[Memory, list[dict[str, float] | None]]:
+        return self.decoder.see(images), [None] * len(images)
 
     def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The state that has seen the views and no word yet, and the mean of the text's word vectors."""
@@ -116,15 +112,10 @@ class _ReplyCodec(TextCodec):
 
     def __init__(self, tokenizer: Any, max_tokens: int, decoder: VisionLanguageDecoder) -> None:
         super().__init__(tokenizer, max_tokens)
-        self.start, self._lead = decoder.start, decoder.lead
+        self.start, self.lead = decoder.start, decoder.lead
         # A tokenizer lists only the special tokens that have a role; its image tokens may have none.
         marks = {index for index, token in tokenizer.added_tokens_decoder.items() if token.special}
         self.unwritable = sorted({*self.unwritable, *marks} - {self.end})
-
-    def encode(self, text: str) -> list[int]:
-        reply = self._lead + " ".join(text.split())
-        ids = self.tokenizer.encode(reply, add_special_tokens=False, split_special_tokens=True)
-        return [*ids, self.end][: self.max_tokens]
 
 
 def _config(checkpoint: str, max_tokens: int) -> Any:

@@ -53,8 +53,8 @@ def check_inputs_exist(
     if needed:
         first = ",".join(name for name in pipelines if name in needed)
         raise RadscribeError(
-            f"The corpus {run.parameters['corpus']['name']} has no stored results of {first.replace(',', ', ')} "
-            f"for this run. Run this first:\n  {run.command(first)}"
+            f"The corpus {run.parameters['corpus']['name']} lacks what this run needs from "
+            f"{first.replace(',', ', ')}. Run this first:\n  {run.command(first)}"
         )
 
 
@@ -81,7 +81,7 @@ def check_results_current(pipeline: Pipeline, catalog: CatalogProtocol, suite: S
         scored, predicted = (catalog.get(name).resolve_load_version() for name in ("scores", "model_records"))  # type: ignore[union-attr]
         if scored < predicted:
             raise RadscribeError(
-                f"The stored scores are older than the predictions. Run this first:\n  {run.command('evaluation')}"
+                f"The scores are older than the predictions. Run this first:\n  {run.command('evaluation')}"
             )
 
 

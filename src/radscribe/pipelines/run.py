@@ -1,4 +1,4 @@
-"""What the user asked of this run. The pipelines' nodes depend on it, so it is known before they are built."""
+"""What the user asked of this run. The nodes depend on it, so it is known before they are built."""
 
 import shlex
 from collections.abc import Iterator, Mapping

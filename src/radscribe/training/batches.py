@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.utils.data import DataLoader
 
 from radscribe.models.inputs import Batch
@@ -41,6 +42,7 @@ def plan_epoch(
 class Part:
     batch: Batch
     weight: float  # 0 for a stand-in, where a short batch has nothing for this process
+    token_weights: Tensor | None = None  # of each token's loss, where they are not all 1
 
 
 @dataclass(frozen=True)

@@ -69,12 +69,17 @@ class Optimisation:
                 batch = dataclasses.replace(batch, images=augment_images(batch.images))
             with nullcontext() if number == len(parts) else self.accelerator.no_sync(self.model):
                 logits, extra_loss = self.model(batch)
-                text_loss = functional.cross_entropy(
-                    logits,
-                    batch.tokens[batch.is_token],
-                    reduction="sum",
-                    label_smoothing=self.settings.label_smoothing,
-                )
+                labels, smoothing = batch.tokens[batch.is_token], self.settings.label_smoothing
+                if part.token_weights is None:
+                    text_loss = functional.cross_entropy(
+                        logits, labels, reduction="sum", label_smoothing=smoothing
+                    )
+                else:
+                    text_loss = (
+                        functional.cross_entropy(logits, labels, reduction="none") @ part.token_weights
+                    )
+                    # A study stands in such a part once for each of its samples.
+                    extra_loss = extra_loss / (self.settings.self_critical.samples + 1)
                 # Processes average their gradients, and these are shares of a sum.
                 share = part.weight * self.accelerator.num_processes
                 self.accelerator.backward(share * (text_loss / tokens + extra_loss / studies))

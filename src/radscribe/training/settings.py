@@ -20,6 +20,21 @@ Criterion = Literal[
 
 
 @dataclass(frozen=True)
+class SelfCriticalSettings(Settings):
+    """Epochs after cross-entropy, which reward the model's own samples for their score."""
+
+    epochs: int = 0
+    reward: Literal["cider", "bertscore", "findings_f1"] = "cider"
+    samples: int = 5
+    learning_rate: float = 1e-5
+    reference_weight: float = 0.1
+
+    def __post_init__(self) -> None:
+        self._require(0, "epochs", "learning_rate", "reference_weight")
+        self._require(2, "samples")
+
+
+@dataclass(frozen=True)
 class TrainingSettings(Settings):
     epochs: int = 10
     frozen_epochs: int = 0
@@ -38,6 +53,7 @@ class TrainingSettings(Settings):
     patience: int = 3
     select_on: Criterion = "loss"
     validation_studies: int | None = None
+    self_critical: SelfCriticalSettings = field(default_factory=SelfCriticalSettings)
 
     def __post_init__(self) -> None:
         self._require(1, "epochs", "batch_size", "micro_batch_size", "patience", "validation_studies")
@@ -52,7 +68,8 @@ class TrainingSettings(Settings):
     @property
     def metrics(self) -> list[str]:
         """The scores of generated text that validation needs."""
-        return sorted({self.stop_on, self.select_on} - {"loss"})
+        rewarded = [self.self_critical.reward] if self.self_critical.epochs else []
+        return sorted({self.stop_on, self.select_on, *rewarded} - {"loss"})
 
 
 @dataclass(frozen=True)
@@ -85,6 +102,8 @@ class Experiment(Settings):
 
     def __post_init__(self) -> None:
         self._require(0, "seed", high=2**31)
+        if self.model.oracle and self.training.self_critical.epochs:
+            raise ValueError("an oracle has no self-critical training")
 
     @property
     def kind(self) -> str:
