@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from radscribe.errors import RadscribeError
-from radscribe.fingerprint import fingerprint
+from radscribe.fingerprint import fingerprint, studies_fingerprint
 from radscribe.imaging.store import ImageStore
 from radscribe.training.settings import Experiment
 
@@ -72,9 +72,9 @@ class Material:
             table = table.assign(text=list(cleaned["text"]))
         if settings.fusion == "none" and not settings.append:
             return table.assign(cuis=[[] for _ in ids])
-        cuis = self.study_concepts.set_index("id")["cuis"].reindex(ids)
-        if cuis.isna().any():
+        if self.study_concepts.attrs.get("studies") != studies_fingerprint(self.studies):
             raise _outdated("concepts", "concept_annotation")
+        cuis = self.study_concepts.set_index("id")["cuis"].reindex(ids)
         return table.assign(cuis=[list(row) for row in cuis])
 
 

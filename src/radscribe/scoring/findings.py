@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from radscribe.concepts.lexicon import built_in_lexicon
 from radscribe.concepts.mention import Mention
+from radscribe.fingerprint import fingerprint
 from radscribe.scoring.signature import library
 from radscribe.scoring.tally import Tally, ratio
 
@@ -39,7 +41,8 @@ def findings_tally(predictions: Sequence[str], references: Sequence[str]) -> Tal
         map(findings_of.__getitem__, predictions), map(findings_of.__getitem__, references), strict=True
     )
     parts = [(2 * len(predicted & wanted), len(predicted) + len(wanted)) for predicted, wanted in pairs]
-    return Tally(np.array(parts, dtype=float), ratio, f"lexicon=built-in|average=micro|{library('medcat')}")
+    signature = f"lexicon={fingerprint(built_in_lexicon())[:8]}|average=micro|{library('medcat')}"
+    return Tally(np.array(parts, dtype=float), ratio, signature)
 
 
 def score_each_finding(predictions: Sequence[str], references: Sequence[str]) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from radscribe.concepts.studies import (
     find_mentions,
     select_concepts,
 )
+from radscribe.fingerprint import studies_fingerprint
 
 logger = logging.getLogger(__name__)
 
@@ -48,4 +49,6 @@ def choose_concepts(
         )
     else:
         logger.info("The vocabulary has %d concepts, from the %s.", len(vocabulary), settings.source)
-    return vocabulary, select_concepts(concepts, vocabulary, settings.max_per_study)
+    chosen = select_concepts(concepts, vocabulary, settings.max_per_study)
+    chosen.attrs["studies"] = studies_fingerprint(studies)
+    return vocabulary, chosen
