@@ -40,6 +40,8 @@ def test_subgroups_and_seeds_hold_the_stored_scores(results):
     assert tables["by_modality"].columns == ["System", "X-ray (n = 30)", "CT (n = 10)"]
     assert tables["by_modality"].sections[MODELS][0][2].value == stored["value"].item()
 
+    assert "unknown body part (13)" in tables["by_body_part"].note
+
     (seeds,) = [row for row in tables["seeds"].rows if row[:3] == ["unfused", "raw", "CIDEr"]]
     values = [results.score(system, "cider").value for system in ("unfused", "unfused_seed1")]
     assert (seeds[3], seeds[4].value) == (2, pytest.approx(sum(values) / 2))

@@ -67,6 +67,16 @@ def test_a_p_just_under_the_threshold_is_not_shown_as_the_threshold():
     ]
 
 
+@given(st.floats(1e-6, 10), st.sampled_from([1, -1]))
+def test_a_difference_shows_its_sign_and_a_figure(size, sign):
+    assert float(Estimate(sign * size, p=0.5).text.replace("−", "-")) * sign > 0
+
+
+def test_a_long_table_can_break_across_pages():
+    short, long = (to_latex(Table("Title", ["n"], {"": [[1]] * rows}), None) for rows in (3, 300))
+    assert (short.splitlines()[0], long.splitlines()[0]) == (r"\begin{table}", r"\begin{longtable}{r}")
+
+
 def test_only_the_best_of_each_column_is_bold():
     rows = embolden_best([["a", Estimate(1), Estimate(5)], ["b", Estimate(2), "not run"]])
     assert [[getattr(cell, "bold", None) for cell in row] for row in rows] == [

@@ -85,7 +85,7 @@ def _compared_ids(results: Results, settings: ReportingSettings) -> dict[str, li
 
 
 def _predictions(results: Results, scored: dict[str, pd.DataFrame], study: str) -> Table:
-    wanted = dict.fromkeys((results.headline, "rougeL", "bertscore", "findings_f1"))
+    wanted = dict.fromkeys((results.headline, "rougeL", "bertscore"))
     metrics = [metric for metric in wanted if metric in results.metrics and metric in results.study_scores]
     sections: dict[str, list[Row]] = {heading: [] for heading in KIND_HEADINGS.values()}
     for system, table in scored.items():

@@ -60,18 +60,22 @@ def by_kind(
 
 
 def _leaderboard(results: Results, references: str) -> Table:
-    scored = set(results.scores.loc[results.scores["references"] == references, "system"])
+    scores = results.scores[results.scores["references"] == references]
+    scored = set(scores["system"])
+    metrics = [metric for metric in results.metrics if metric in set(scores["metric"])]
 
     def rows_of(system: str) -> list[Row]:
-        cells = [score_cell(results, system, metric, references) for metric in results.metrics]
+        cells = [score_cell(results, system, metric, references) for metric in metrics]
         return [[system, *cells]] if system in scored else []
 
     sections = by_kind(results, rows_of, references)
     sections[KIND_HEADINGS["model"]] = embolden_best(sections[KIND_HEADINGS["model"]])
-    note = "Each score has its 95% interval. The best model in each column is in bold."
+    note = "Each score has its 95% interval."
+    if len(results.ranked("model")) > 1:
+        note += " The best model in each column is in bold."
     if references == "cleaned":
         note += " Cleaning changes the target, so these scores do not compare with those on raw references."
-    columns = ["System", *(METRIC_LABELS[metric] for metric in results.metrics)]
+    columns = ["System", *(METRIC_LABELS[metric] for metric in metrics)]
     return Table(f"Scores against {references} references", columns, sections, note)
 
 
@@ -179,11 +183,14 @@ def _subgroups(results: Results, by: str) -> Table:
         # A lone subgroup only repeats the leaderboard.
         return [[system, *cells]] if len(sizes) > 1 and set(cells) != {"n/a"} else []
 
+    name, note = by.replace("_", " "), "Raw references, with 95% intervals."
+    if unknown := results.studies.loc[results.studies["split"] == results.split, by].isna().sum():
+        note += f" Studies of unknown {name} ({unknown:,}) are in no column."
     return Table(
-        f"{METRIC_LABELS[results.headline]} by {by.replace('_', ' ')}",
+        f"{METRIC_LABELS[results.headline]} by {name}",
         ["System", *(f"{subgroup} (n = {size:,})" for subgroup, size in sizes.items())],
         by_kind(results, rows_of),
-        "Raw references, with 95% intervals.",
+        note,
     )
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 SIGNIFICANCE = 0.05
 # What stands in a cell in place of a number.
 ABSENT = ("n/a", "not run", "not scored", "unavailable")
+_ROWS_ON_A_PAGE = 30
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -71,7 +72,11 @@ class Estimate:
         return replace(self, value=-self.value, low=-self.high, high=-self.low)
 
     def _shown(self, number: float) -> str:
-        return f"{number:{'' if self.p is None else '+'}z.{self.digits}{self.style}}".replace("-", "−")
+        digits = self.digits
+        # A tiny difference must still show its sign and a figure.
+        while self.p is not None and self.value and not round(self.value, digits) and digits < 6:
+            digits += 1
+        return f"{number:{'' if self.p is None else '+'}.{digits}{self.style}}".replace("-", "−")
 
 
 Cell = str | int | Estimate
@@ -152,23 +157,22 @@ def to_csv(table: Table, corpus: str | None) -> str:
 
 
 def to_latex(table: Table, corpus: str | None) -> str:
-    """A `table` environment that needs only the booktabs package."""
-    caption = " ".join(filter(None, [f"{table.title}.", table.note, corpus and f"Corpus: {corpus}."]))
-    lines = [
-        r"\begin{table}",
-        r"\centering\small",
-        rf"\caption{{{_escaped(caption)}}}",
-        rf"\begin{{tabular}}{{{''.join(_alignments(table))}}}",
-        r"\toprule",
-        " & ".join(map(_escaped, table.columns)) + r" \\",
-    ]
+    """A `table` for the booktabs package, or a `longtable` where the rows would not fit one page."""
+    words = " ".join(filter(None, [f"{table.title}.", table.note, corpus and f"Corpus: {corpus}."]))
+    caption, columns = rf"\caption{{{_escaped(words)}}}", "".join(_alignments(table))
+    if len(table.rows) > _ROWS_ON_A_PAGE:
+        start, end = [rf"\begin{{longtable}}{{{columns}}}", rf"{caption} \\"], [r"\end{longtable}"]
+    else:
+        start = [r"\begin{table}", r"\centering\small", caption, rf"\begin{{tabular}}{{{columns}}}"]
+        end = [r"\end{tabular}", r"\end{table}"]
+    lines = [*start, r"\toprule", " & ".join(map(_escaped, table.columns)) + r" \\"]
     for heading, rows in table.sections.items():
         if rows:
             lines.append(r"\midrule")
         if rows and heading:
             lines.append(rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{_escaped(heading)}}}}} \\")
         lines += [" & ".join(map(_latex_cell, row)) + r" \\" for row in rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+    return "\n".join([*lines, r"\bottomrule", *end, ""])
 
 
 def _alignments(table: Table) -> list[str]:
