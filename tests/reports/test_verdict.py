@@ -29,6 +29,12 @@ def test_a_higher_score_is_no_win_without_the_paired_test(results):
     assert [check.outcome for check in verdict.checks] == ["Beats", "Does not beat", "Beats"]
 
 
+def test_nothing_is_claimed_where_no_test_could_be_made(results):
+    verdict = judge(replace(results, comparisons=results.comparisons.assign(low=None, high=None, p=None)))
+    assert verdict.headline.endswith("too few studies to test it against the baselines.")
+    assert not [caution for caution in verdict.cautions if "beat" in caution]
+
+
 def test_a_lone_bad_model_and_a_lone_oracle_are_not_praised(tmp_path):
     stuck, told = (judge(made_up_results(tmp_path, {name: SYSTEMS[name]})) for name in ("stuck", "told"))
     assert stuck.headline == "stuck is the only model, but it beats no baseline."

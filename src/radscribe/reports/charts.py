@@ -76,13 +76,10 @@ def draw_tuning(results: Results, figure: "Figure") -> None:
         trials = pd.DataFrame(study["trials"], columns=["number", "value", "state", "params"])
         complete = trials[trials["state"].str.lower() == "complete"].sort_values("number")
         values = complete["value"].astype(float)
-        chosen = values[[params == study["best_params"] for params in complete["params"]]]
-        maximised = len(chosen) and values.min() < chosen.min()
         history.plot(complete["number"], values, "o", color=BLUE, markersize=4, alpha=0.7, label="Trial")
-        best = values.cummax() if maximised else values.cummin()
-        history.step(complete["number"], best, where="post", color=ORANGE, label="Best so far")
+        history.step(complete["number"], values.cummin(), where="post", color=ORANGE, label="Best so far")
         title = f"{results.label(system)}: {len(complete)} of {len(trials)} trials completed"
-        history.set(title=title, xlabel="Trial", ylabel="Objective, on validation")
+        history.set(title=title, xlabel="Trial", ylabel="Validation loss")
         history.locator_params(axis="x", integer=True)
         history.legend()
         names = sorted(study["importances"], key=study["importances"].get)

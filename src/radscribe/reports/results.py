@@ -139,5 +139,5 @@ class Results:
         return {
             (row.system, row.against, row.metric): Estimate(row.difference, row.low, row.high, p=row.p)
             for row in self.comparisons.itertuples()
-            if row.references == "raw" and pd.notna(row.difference)
+            if row.references == "raw" and pd.notna(row.p)
         }

@@ -122,7 +122,7 @@ def _ablations(results: Results) -> Table:
 def _difference_cell(results: Results, system: str, against: str, metric: str) -> Cell:
     if tested := results.difference(system, against, metric):
         return replace(tested, bold=tested.direction != 0)
-    # No test is made with an oracle.
+    # No test is made with an oracle, or on a single group of studies.
     first, second = results.score(system, metric), results.score(against, metric)
     return Estimate(first.value - second.value, p=math.nan) if first and second else "n/a"
 

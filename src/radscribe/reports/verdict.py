@@ -19,16 +19,14 @@ class Check:
 
     baseline: str
     meaning: str
-    difference: Estimate | None
+    difference: Estimate
 
     @property
     def passed(self) -> bool:
-        return self.difference is not None and self.difference.direction > 0
+        return self.difference.direction > 0
 
     @property
     def outcome(self) -> str:
-        if self.difference is None:
-            return "Not tested against"
         return {1: "Beats", 0: "Does not beat", -1: "Is worse than"}[self.difference.direction]
 
 
@@ -57,7 +55,9 @@ def judge(results: Results) -> Verdict:
     checks = _check_baselines(results, best)
     failed = [check.baseline for check in checks if not check.passed]
     standing = f"{best} is the {'best' if len(models) > 1 else 'only'} model"
-    if not failed:
+    if not checks:
+        headline = f"{standing}, but there are too few studies to test it against the baselines."
+    elif not failed:
         headline = f"{standing}, and it beats every baseline."
     elif len(failed) == len(checks):
         headline = f"{standing}, but it beats no baseline."
@@ -73,13 +73,9 @@ def judge(results: Results) -> Verdict:
 
 def _check_baselines(results: Results, model: str) -> list[Check]:
     return [
-        Check(
-            baseline,
-            _MEANINGS.get(baseline, _SHUFFLED),
-            results.difference(model, baseline, results.headline),
-        )
+        Check(baseline, _MEANINGS.get(baseline, _SHUFFLED), difference)
         for baseline in (*SHARED_BASELINES, f"{model}+shuffled")
-        if baseline in results.kinds
+        if (difference := results.difference(model, baseline, results.headline))
     ]
 
 
