@@ -67,9 +67,9 @@ experiments:
     model: {oracle: concepts}
   laptop_bert_gru:
     extends: vit_bert_gru
-    description: The second paper's model with small stand-ins, DINOv2-small and MiniLM.
+    description: The second paper's model with small stand-ins, ResNet-18 and MiniLM.
     model:
-      encoder: {checkpoint: facebook/dinov2-small, grid: 4}
+      encoder: {checkpoint: timm/resnet18.a1_in1k}
       decoder: {checkpoint: sentence-transformers/all-MiniLM-L6-v2, hidden_size: 256}
     training: {epochs: 4}
     augmentation: {text: [synonym, swap], checkpoint: null}

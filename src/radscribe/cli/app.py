@@ -1,29 +1,28 @@
 """The entry point of the `radscribe` command."""
 
-import importlib
-import importlib.util
 import logging
 import sys
 
 import typer
 
+from radscribe.cli.annotate import annotate
+from radscribe.cli.caption import caption
+from radscribe.cli.convert import convert
+from radscribe.cli.download import download
+from radscribe.cli.export import export
+from radscribe.cli.init import init
+from radscribe.cli.score import score
 from radscribe.errors import RadscribeError
 
 app = typer.Typer(
-    help="Train, compare and apply models that caption radiology images. A research tool, not a medical device.",
+    help="Apply and score models that caption radiology images. A research tool, not a medical device.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
-for _name in ("init", "download", "convert", "annotate", "caption", "score", "export"):
-    if importlib.util.find_spec(f"radscribe.cli.{_name}"):
-        app.command(_name)(getattr(importlib.import_module(f"radscribe.cli.{_name}"), _name))
-
-
-@app.callback()
-def _commands() -> None:
-    pass
+for _command in (init, download, convert, annotate, caption, score, export):
+    app.command()(_command)
 
 
 def main() -> None:

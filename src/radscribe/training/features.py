@@ -15,7 +15,6 @@ from radscribe.storage import read_json, replacing, write_json
 
 _VERSION = 1
 _VIEWS_PER_FILE = 256
-_VIEWS_PER_PASS = 16
 
 
 class FeatureCache:
@@ -56,13 +55,15 @@ class FeatureCache:
         digests = self._store.digests
         missing = list({digests[row]: row for row in rows if digests[row] not in self._places}.values())
         self._encoder.eval()
+        # On a CPU, larger passes only spend their time on fresh pages of memory.
+        per_pass = 4 if self._encoder.mean.is_cpu else 64
         for start in track(
             range(0, len(missing), _VIEWS_PER_FILE), f"Encoding {len(missing)} views, in parts"
         ):
             part = missing[start : start + _VIEWS_PER_FILE]
             pixels = torch.from_numpy(self._store.pixels[part]).to(self._encoder.mean.device)
             features = torch.cat(
-                [self._encoder(each).float().cpu() for each in pixels.split(_VIEWS_PER_PASS)]
+                [self._encoder(each).float().cpu() for each in pixels.split(per_pass)]
             )
             views = [digests[row] for row in part]
             path = self._folder / f"{fingerprint(views)}.npy"
