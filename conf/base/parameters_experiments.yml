@@ -2,6 +2,7 @@
 suites:
   demo: [demo_swin_gpt2, demo_swin_gpt2_cui]
   laptop: [laptop_transformer]
+  laptop_decoding: [laptop_transformer, laptop_consensus, laptop_retrieval]
   laptop_concepts: [laptop_transformer, laptop_cui, laptop_cui_oracle]
   laptop_gru: [laptop_bert_gru, laptop_bert_gru_oracle]
 
@@ -56,6 +57,16 @@ experiments:
         config: {n_embd: 256, n_layer: 2, n_head: 4, n_positions: 128, attn_pdrop: 0.0}
     training: {epochs: 8, batch_size: 32, learning_rate: 7.0e-4, weight_decay: 0.1}
     decoding: {no_repeat_ngram: 3}
+  laptop_consensus:
+    extends: laptop_transformer
+    description: The laptop model, writing the consensus of its samples.
+    compare_with: laptop_transformer
+    decoding: {method: consensus}
+  laptop_retrieval:
+    extends: laptop_consensus
+    description: The laptop model, writing the consensus of its samples and of the nearest training texts.
+    compare_with: laptop_consensus
+    decoding: {neighbours: 200}
   laptop_cui:
     extends: laptop_transformer
     description: The laptop model with predicted concepts.

@@ -16,7 +16,10 @@ from tests.tiny_vision_language import CHECKPOINTS
 
 IDS = [study.id for study in tiny.STUDIES]
 TEXTS = [study.text for study in tiny.STUDIES]
-METHODS = [DecodingSettings(method, beams=3, temperature=1.5) for method in ("greedy", "beam", "sample")]
+METHODS = [
+    DecodingSettings(method, beams=3, temperature=1.5, candidates=2)
+    for method in ("greedy", "beam", "sample", "consensus")
+]
 GREEDY = METHODS[0]
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import transformers
 from hypothesis import given
@@ -39,7 +41,7 @@ def test_word_pieces_are_joined_as_they_were_written():
         "[CLS]",
         "[SEP]",
         "[MASK]",
-        *"x - ray ( left ) : 3 . 5 cm , 20 % and / or no".split(" "),
+        *dict.fromkeys(re.findall(r"\w+|\S", text)),
     ]
     codec = TextCodec(transformers.BertTokenizer({word: n for n, word in enumerate(words)}), 99)
     assert codec.decode(codec.encode(text)) == text

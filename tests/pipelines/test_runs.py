@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from filelock import ReadWriteLock
 
+from radscribe.cli.export import export
 from radscribe.errors import RadscribeError
 from radscribe.models.artefact import Artefact
 from radscribe.storage import read_json
@@ -204,3 +205,16 @@ def test_tuning_resumes_survives_divergence_shares_the_lock_and_feeds_modeling(w
     run(workspace, "modeling", **tuned)
     trained = Artefact.open(workspace / "data/06_models/demo/best").record["experiment"]["training"]
     assert trained["learning_rate"] == second["best_params"]["training.learning_rate"]
+
+
+def test_retrieval_needs_no_training_and_its_texts_stay_out_of_an_export(workspace, tmp_path, log):
+    decoding = {"method": "consensus", "candidates": 3, "neighbours": 5}
+    run(workspace, "modeling,evaluation", suite=MODELS[0], overrides={"decoding": decoding})
+    model = Artefact.open(workspace / "data/06_models/demo" / MODELS[0])
+    studies = pd.read_parquet(newest(workspace, "02_intermediate", "studies.parquet"))
+    assert log[0].startswith("Reused")
+    assert len(model.load().index.texts) == (studies["split"] == "train").sum()
+    export(model.folder, tmp_path / "public")
+    assert not (tmp_path / "public/index").exists()
+    assert Artefact.open(tmp_path / "public").load().index is None
+    assert "decodes\nwithout them" in (tmp_path / "public/README.md").read_text()

@@ -19,7 +19,7 @@ def gradients(captioner):
 
 
 def plain_loss(trainer, examples):
-    """The recipe with no short cut: pixels, one padded length, logits everywhere, and transformers' own loss."""
+    """No short cut: pixels, one padded length, logits everywhere, and transformers' own loss."""
     captioner, length = trainer.captioner, trainer.captioner.codec.max_tokens
     images = Feeder(captioner, trainer.data.store).images([each.rows for each in examples])
     memory = captioner.remember(captioner.see(images), None)

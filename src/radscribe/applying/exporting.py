@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from radscribe.errors import RadscribeError
-from radscribe.models.artefact import Artefact
+from radscribe.models.artefact import INDEX_FOLDER, Artefact
 from radscribe.models.settings import ModelSettings
 from radscribe.storage import read_json, replacing, write_json
 
@@ -28,11 +28,15 @@ def export_model(model: Path, folder: Path) -> None:
     )
     record["evaluation"] = artefact.record.get("evaluation") or _find_scores(artefact)
     settings = ModelSettings.from_dict(_without_paths(dataclasses.asdict(artefact.model)))
+    # The index of neighbours is the training texts themselves.
+    decoding = dataclasses.replace(artefact.decoding, neighbours=0)
     with replacing(folder.resolve()) as draft:
-        shutil.copytree(artefact.folder, draft)
+        shutil.copytree(artefact.folder, draft, ignore=shutil.ignore_patterns(INDEX_FOLDER))
         for path in draft.rglob("*config.json"):
             write_json(path, _without_paths(read_json(path)))
-        exported = dataclasses.replace(artefact, folder=draft, model=settings, record=record)
+        exported = dataclasses.replace(
+            artefact, folder=draft, model=settings, decoding=decoding, record=record
+        )
         exported.write()
         templates = Environment(
             loader=PackageLoader("radscribe.applying", "."), undefined=StrictUndefined, trim_blocks=True
@@ -58,7 +62,7 @@ def _is_local(source: Any) -> bool:
 
 
 def _find_scores(artefact: Artefact) -> dict[str, Any] | None:
-    """The newest scores of these very weights in the workspace that holds the model, beside their baselines."""
+    """The newest scores of these very weights in the model's workspace, beside their baselines."""
     parents = artefact.folder.resolve().parents
     if len(parents) < 5 or parents[3].name != "06_models":
         return None

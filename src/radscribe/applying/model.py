@@ -41,7 +41,7 @@ class Captioning:
         self.captioner = self.artefact.load()
 
     def run(self, studies: Mapping[str, Sequence[Path]]) -> Iterator[Captioned | RadscribeError]:
-        """Each study's caption, and each bad file's error. A study goes on with the views that it has left."""
+        """Each study's caption, and each bad file's error. A study goes on with its other views."""
         most = 1 if self.artefact.model.views == "image" else _MAX_VIEWS
         for ids in track(
             chunks(list(studies), _STUDIES_AT_ONCE), f"Captioning {len(studies)} studies, in batches"

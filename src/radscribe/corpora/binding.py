@@ -27,11 +27,7 @@ def locate(settings: CorpusSettings, raw_folder: Path, cache: Path) -> Source:
     """Find the corpus's folder, drawing the demo if that is the corpus."""
     record = raw_folder / _RECORD
     demo = _demo_folder(raw_folder)
-    bound = None
-    if record.exists():
-        content = read_json(record)
-        check_format(record, content.get("format"), _FORMAT)
-        bound = Path(content["path"]) if content["path"] else demo
+    bound = bound_folder(raw_folder)
 
     if settings.path:
         folder = _existing_folder(settings.path)
@@ -59,6 +55,16 @@ def locate(settings: CorpusSettings, raw_folder: Path, cache: Path) -> Source:
             "command."
         )
     return Source(folder, settings, cache, salt_file=raw_folder.parent / ".salt")
+
+
+def bound_folder(raw_folder: Path) -> Path | None:
+    """The folder that the corpus's name stands for, once it has been read."""
+    record = raw_folder / _RECORD
+    if not record.exists():
+        return None
+    content = read_json(record)
+    check_format(record, content.get("format"), _FORMAT)
+    return Path(content["path"]) if content["path"] else _demo_folder(raw_folder)
 
 
 def bind(source: Source, raw_folder: Path) -> None:

@@ -14,7 +14,8 @@ from radscribe.errors import RadscribeError
 from radscribe.experiments.job_file import JOB_FILE, JOB_FORMAT, MODEL_FOLDER
 from radscribe.experiments.material import Material
 from radscribe.fingerprint import fingerprint
-from radscribe.models.artefact import Artefact
+from radscribe.models.artefact import INDEX_FOLDER, Artefact
+from radscribe.models.settings import DecodingSettings
 from radscribe.parameters import Parameters
 from radscribe.scoring.settings import EvaluationSettings
 from radscribe.storage import link_folder, read_json, write_json
@@ -41,7 +42,7 @@ def train_or_reuse(
     else:
         logger.info("Training %s.", name)
         launch(write_job(name, material, folder, cache, settings, evaluation), settings)
-    return _as_experiment(folder, material)
+    return _as_experiment(folder, material, cache)
 
 
 def job_folder(material: Material, cache: Path, evaluation: EvaluationSettings) -> Path:
@@ -112,7 +113,7 @@ def launch(job: Path, settings: ModelingSettings) -> None:
         )
 
 
-def _as_experiment(folder: Path, material: Material) -> Path:
+def _as_experiment(folder: Path, material: Material, cache: Path) -> Path:
     """The trained weights under this experiment's own decoding and record, linked and not copied."""
     trained, experiment = Artefact.open(folder / MODEL_FOLDER), material.experiment
     record = trained.record | {
@@ -123,5 +124,13 @@ def _as_experiment(folder: Path, material: Material) -> Path:
     target = folder / "published"
     shutil.rmtree(target, ignore_errors=True)
     link_folder(trained.folder, target)
+    if experiment.decoding.retrieves:
+        index = folder / f"index-{fingerprint(material.retrievable)}"
+        if not index.exists():
+            from radscribe.experiments.indexing import build_index
+
+            plain = dataclasses.replace(trained, decoding=DecodingSettings())
+            build_index(plain, material, cache).save(index)
+        link_folder(index, target / INDEX_FOLDER)
     dataclasses.replace(trained, folder=target, decoding=experiment.decoding, record=record).write()
     return target

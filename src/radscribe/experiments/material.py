@@ -57,7 +57,16 @@ class Material:
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(self.weights_fingerprint, self.experiment.decoding.changes())
+        decoding = self.experiment.decoding
+        return fingerprint(
+            self.weights_fingerprint, decoding.changes(), *([self.retrievable] if decoding.retrieves else [])
+        )
+
+    @property
+    def retrievable(self) -> list[dict[str, Any]]:
+        """The training studies, but for any whose group a published split also has in validation or test."""
+        scored = set(self.studies.loc[self.studies["split"] != "train", "group"])
+        return [study for study in self.split("train") if study["group"] not in scored]
 
     @cached_property
     def _table(self) -> pd.DataFrame:

@@ -37,16 +37,12 @@ def _predict(artefact: Artefact, material: Material, split: str, cache: Path) ->
     import torch
 
     from radscribe.training.batches import chunks
-    from radscribe.training.examples import Feeder, Study
-    from radscribe.training.features import FeatureCache
+    from radscribe.training.examples import Study, stored_feeder
     from radscribe.training.prediction import predict, predict_as_oracle
 
     captioner, size = artefact.load(), material.experiment.training.inference_batch_size
     studies = [Study(**study) for study in material.split(split)]
-    feeder = Feeder(captioner, material.store)
-    if captioner.encoder and artefact.model.encoder.frozen:
-        feeder.features = FeatureCache(cache, captioner.encoder, material.store)
-        feeder.features.fill([row for study in studies for row in feeder.rows(study.id)])
+    feeder = stored_feeder(captioner, material.store, [study.id for study in studies], cache)
     if artefact.model.oracle:
         captions = predict_as_oracle(captioner, feeder, studies, artefact.decoding, size)
     else:

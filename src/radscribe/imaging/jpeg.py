@@ -25,4 +25,6 @@ def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
 
 
 for _syntax in SYNTAXES:
-    get_decoder(_syntax).add_plugin(PLUGIN, (__name__, "decode_frame"))
+    # `%reload_kedro` imports this module again, and pydicom refuses a name twice.
+    if PLUGIN not in get_decoder(_syntax).available_plugins:
+        get_decoder(_syntax).add_plugin(PLUGIN, (__name__, "decode_frame"))

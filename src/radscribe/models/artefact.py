@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from radscribe.models.captioner import Captioner
 
 MODEL_FORMAT = 1
+INDEX_FOLDER = "index"
 _MODEL, _RECORD = "model.json", "record.json"
 
 
@@ -64,7 +65,10 @@ class Artefact:
 
         from radscribe.models.building import stored_captioner
         from radscribe.models.networks import loading
+        from radscribe.models.retrieval import TextIndex
 
         with loading(str(self.folder)):
             captioner = stored_captioner(self.folder, self.model, self.images, self.concepts)
+            if self.decoding.retrieves:
+                captioner.index = TextIndex.load(self.folder / INDEX_FOLDER)
         return captioner.to(torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()

@@ -1,7 +1,7 @@
 """The few methods that every architecture offers to training, evaluation and the command line."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +10,11 @@ from torch import Tensor, nn
 
 from radscribe.imaging.settings import ImageSettings
 from radscribe.models.concepts import ConceptFusion
+from radscribe.models.consensus import choose
 from radscribe.models.decoder import Decoder, Memory
 from radscribe.models.encoder import Encoder
 from radscribe.models.inputs import Batch, Images
+from radscribe.models.retrieval import TextIndex
 from radscribe.models.search import Search
 from radscribe.models.settings import DecodingSettings, ModelSettings
 from radscribe.models.tokens import TextCodec
@@ -41,6 +43,7 @@ class Captioner(nn.Module, ABC):
         self.settings = settings
         self.images = images
         self.concepts = concepts
+        self.index: TextIndex | None = None
 
     @property
     def device(self) -> torch.device:
@@ -57,17 +60,40 @@ class Captioner(nn.Module, ABC):
     @torch.no_grad()
     def generate(self, images: Images, decoding: DecodingSettings) -> list[Caption]:
         """Write one caption per study. The caller has set evaluation mode."""
+        images = self.encoded(images)
         memory, concepts = self.recall(images)
         texts = self.write(memory, images, decoding)
         return [Caption(text, found) for text, found in zip(texts, concepts, strict=True)]
 
+    def encoded(self, images: Images) -> Images:
+        """The images with their features, where the model has an encoder of its own."""
+        if self.encoder is None or images.features is not None:
+            return images
+        return replace(images, features=self.encoder(images.pixels))
+
     def write(self, memory: Memory, images: Images, decoding: DecodingSettings) -> list[str]:
         search = Search(self.decoder, self.codec, decoding)
+        if decoding.method == "consensus":
+            return self._agree(search, memory, images)
         if decoding.method == "sample":
             written = search.sample(memory, images.seeds())
         else:
             written = search.beam(memory) if decoding.method == "beam" else search.greedy(memory)
         return [self.codec.decode(tokens) for tokens in written]
+
+    def _agree(self, search: Search, memory: Memory, images: Images) -> list[str]:
+        """The consensus of each study's greedy text and samples, one study at a time to bound memory."""
+        decoding, texts = search.settings, []
+        index = self.index if decoding.retrieves else None
+        voters = index.nearest(images, decoding.neighbours) if index else [([], torch.zeros(0))] * len(images)
+        for row, (greedy, seed) in enumerate(zip(search.greedy(memory), images.seeds(), strict=True)):
+            own = memory.select(torch.tensor([row], device=self.device))
+            written = [greedy, *search.sample(own, [seed], decoding.candidates)]
+            whole = [tokens for tokens in written if tokens[-1] == self.codec.end] or written
+            neighbours, weights = voters[row]
+            candidates = [self.codec.decode(tokens) for tokens in whole]
+            texts.append(choose(candidates, neighbours, weights.numpy(), index.idf if index else None))
+        return texts
 
     @abstractmethod
     def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:

@@ -13,7 +13,8 @@ def oracle_captions(captioner: Captioner, batch: Batch, decoding: DecodingSettin
     assert isinstance(captioner, ComposedCaptioner)
     assert captioner.settings.oracle, "only a model labelled as an oracle may see references"
     if captioner.settings.oracle == "concepts":
-        memory = captioner.remember(captioner.see(batch.images), batch.concepts)
-        return [Caption(text) for text in captioner.write(memory, batch.images, decoding)]
+        images = captioner.encoded(batch.images)
+        memory = captioner.remember(captioner.see(images), batch.concepts)
+        return [Caption(text) for text in captioner.write(memory, images, decoding)]
     rows = captioner(batch).logits.argmax(1).split(batch.is_token.sum(1).tolist())
     return [Caption(captioner.codec.decode(row.tolist())) for row in rows]

@@ -130,14 +130,20 @@ class ModelSettings(Settings):
 
 @dataclass(frozen=True)
 class DecodingSettings(Settings):
-    method: Literal["greedy", "beam", "sample"] = "greedy"
+    method: Literal["greedy", "beam", "sample", "consensus"] = "greedy"
     beams: int = 4
     length_penalty: float = 1.0
     temperature: float = 0.7
+    candidates: int = 20
+    neighbours: int = 0
     no_repeat_ngram: int = 0
     seed: int = 0
 
     def __post_init__(self) -> None:
-        self._require(1, "beams")
+        self._require(1, "beams", "candidates", high=128)
         self._require(0.01, "temperature")
-        self._require(0, "no_repeat_ngram", "seed")
+        self._require(0, "no_repeat_ngram", "seed", "neighbours")
+
+    @property
+    def retrieves(self) -> bool:
+        return self.method == "consensus" and self.neighbours > 0

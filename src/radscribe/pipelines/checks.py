@@ -16,6 +16,7 @@ from radscribe.imaging.settings import ImageSettings
 from radscribe.pipelines.evaluation.predictions import check_current
 from radscribe.pipelines.run import Run
 from radscribe.pipelines.wiring import load_material
+from radscribe.reports.papers import check_paper_rows
 from radscribe.scoring.availability import unavailable
 from radscribe.scoring.settings import EvaluationSettings
 
@@ -97,6 +98,7 @@ def check_resources(pipeline: Pipeline, catalog: CatalogProtocol, suite: Suite, 
     images = ImageSettings(**run.parameters["images"]) if fresh else catalog.load("images_plain").settings
     for name, experiment in suite.experiments.items():
         if f"train_{name}" in nodes:
+            check_paper_rows(name, experiment.paper_rows)
             check_selection(name, experiment, evaluation)
         if {f"train_{name}", f"tune_{name}"} & nodes:
             check_buildable(name, experiment, images, catalog.load("cache"))

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PIL import Image
 
+from radscribe.corpora.binding import bound_folder
 from radscribe.errors import RadscribeError
 from radscribe.imaging.decoding import read_image
 from radscribe.progress import track
 from radscribe.reports.canvas import picture
 from radscribe.reports.results import Results
-from radscribe.storage import read_json
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 def read_views(results: Results, studies: list[str], size: int) -> dict[str, list[Image.Image]]:
     """Each study's files, reduced to fit `size`; or its stored views, where the files are out of reach."""
     files = results.studies.set_index("id")["images"]
-    folder = _corpus_folder(results.raw_folder)
+    folder = bound_folder(results.raw_folder) or results.raw_folder
     views, unread = {}, 0
     for study in track(list(dict.fromkeys(studies)), "Reading the images to show"):
         try:
@@ -34,12 +34,6 @@ def read_views(results: Results, studies: list[str], size: int) -> dict[str, lis
             folder,
         )
     return views
-
-
-def _corpus_folder(raw_folder: Path) -> Path:
-    """The folder that `corpora.binding` tied to the corpus's name."""
-    record = raw_folder / "source.json"
-    return Path((read_json(record)["path"] if record.exists() else None) or raw_folder / "synthetic")
 
 
 def _reduced(path: Path, size: int) -> Image.Image:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from radscribe.reports.results import METRIC_LABELS, SHARED_BASELINES, Results
 from radscribe.reports.table import Estimate
+from radscribe.scoring.diversity import has_collapsed
 
 _MEANINGS = {
     "constant": "one fixed text for every study",
     "nearest_image": "the text of the most similar training image",
 }
-_COLLAPSED = 0.1
 _SHUFFLED = "its own predictions, dealt to other studies"
 
 
@@ -104,7 +104,7 @@ def _doubts(results: Results, model: str) -> list[str]:
     if f"{model}+shuffled" in failed:
         doubts[-1] += " Nothing here shows that it reads the image."
     for row in results.diversity[results.diversity["system"] == model].itertuples():
-        if row.n > 1 and (row.distinct == 1 or row.distinct < _COLLAPSED * row.n):
+        if has_collapsed(row.n, row.distinct):
             texts = "one text" if row.distinct == 1 else f"only {row.distinct:,} distinct texts"
             doubts.append(f"{model} has collapsed to a few outputs: its {row.n:,} predictions hold {texts}.")
         elif (

@@ -28,7 +28,7 @@ def plan_epoch(
     """Every sample once, in one of its forms, in batches of similar length so that little is padding."""
     random = np.random.default_rng([seed, epoch])
     drawn = [samples[n][random.integers(len(samples[n]))] for n in random.permutation(len(samples))]
-    # Equal texts are equally long, so sorting much of a small corpus at once would fill a batch with one text.
+    # Equal texts are equally long, so sorting much of a small corpus would fill a batch with one text.
     pooled = np.clip(len(drawn) // (size * _FEWEST_POOLS), 1, _MOST_BATCHES_IN_POOL)
     batches = [
         batch

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -65,3 +66,12 @@ class Feeder:
         rows = self.store.rows[study.id]
         samples = [[row] for row in rows] if self._settings.views == "image" else [rows]
         return [[Example(views, tokens, concepts) for tokens in texts] for views in samples]
+
+
+def stored_feeder(captioner: Captioner, store: ImageStore, ids: Sequence[str], cache: Path) -> Feeder:
+    """For a trained captioner: a frozen encoder's features of these studies come from the cache."""
+    feeder = Feeder(captioner, store)
+    if captioner.encoder and captioner.settings.encoder.frozen:
+        feeder.features = FeatureCache(cache, captioner.encoder, store)
+        feeder.features.fill([row for study in ids for row in feeder.rows(study)])
+    return feeder

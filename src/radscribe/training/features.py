@@ -62,9 +62,7 @@ class FeatureCache:
         ):
             part = missing[start : start + _VIEWS_PER_FILE]
             pixels = torch.from_numpy(self._store.pixels[part]).to(self._encoder.mean.device)
-            features = torch.cat(
-                [self._encoder(each).float().cpu() for each in pixels.split(per_pass)]
-            )
+            features = torch.cat([self._encoder(each).float().cpu() for each in pixels.split(per_pass)])
             views = [digests[row] for row in part]
             path = self._folder / f"{fingerprint(views)}.npy"
             with replacing(path) as draft:

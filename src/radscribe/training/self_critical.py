@@ -1,4 +1,4 @@
-"""Self-critical training: a sample is made likelier by as much as it scores above its study's other samples."""
+"""Self-critical training: a sample gets likelier by as much as it outscores its study's other samples."""
 
 import dataclasses
 from collections.abc import Callable

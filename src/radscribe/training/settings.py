@@ -102,6 +102,8 @@ class Experiment(Settings):
 
     def __post_init__(self) -> None:
         self._require(0, "seed", high=2**31)
+        if self.model.vision_language and self.decoding.retrieves:
+            raise ValueError("decoding.neighbours needs a model with an encoder of its own")
         if self.model.oracle and self.training.self_critical.epochs:
             raise ValueError("an oracle has no self-critical training")
 

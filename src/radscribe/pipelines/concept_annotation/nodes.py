@@ -50,5 +50,5 @@ def choose_concepts(
     else:
         logger.info("The vocabulary has %d concepts, from the %s.", len(vocabulary), settings.source)
     chosen = select_concepts(concepts, vocabulary, settings.max_per_study)
-    chosen.attrs["studies"] = studies_fingerprint(studies)
+    chosen.attrs = {"studies": studies_fingerprint(studies), "warnings": mentions.attrs.get("warnings", [])}
     return vocabulary, chosen

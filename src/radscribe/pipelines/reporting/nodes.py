@@ -1,5 +1,6 @@
 """The nodes of the reporting pipeline."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from radscribe.reports.table import Table
 def collect_results(settings: ReportingSettings, *stored: Any) -> Results:
     """Gather the run's results, and refuse a mistaken label before any file is replaced."""
     results = Results(*stored)
+    warnings = [*results.corpus_summary["warnings"], *results.study_concepts.attrs.get("warnings", [])]
+    results = dataclasses.replace(results, corpus_summary=results.corpus_summary | {"warnings": warnings})
     for system, record in results.records.items():
         check_paper_rows(system, record["experiment"].get("paper_rows") or [])
     return results if settings.examples else without_paths(results)
