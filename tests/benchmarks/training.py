@@ -11,10 +11,12 @@ import argparse
 import dataclasses
 import gc
 import json
+import multiprocessing
 import resource
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -171,20 +173,30 @@ def time_beams(tokenizer, new_tokens=36):
     }
 
 
+def apart(timing, *arguments):
+    """Time a recipe in a process of its own, because radscribe tunes its process's memory allocator."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(with_peak_memory, timing, *arguments).result()
+
+
+def with_peak_memory(timing, *arguments):
+    speed, host = timing(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return speed, (torch.cuda.max_memory_allocated() if GPU else host) / 1e9
+
+
 def measure(data, tokenizer, steps, peak_tflops):
     codec, results = TextCodec(tokenizer, MAX_TOKENS), {}
     for mode, frozen in (("joint", False), ("frozen", True)):
-        print(f"Timing {mode} training.", file=sys.stderr)
-        speeds = {"radscribe": time_radscribe(data, tokenizer, steps, paper_size(frozen))}
-        # Read before any other recipe has run. The warm-up was the longest batch of the epoch.
-        host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        results.setdefault("peak_memory_gb", (torch.cuda.max_memory_allocated() if GPU else host) / 1e9)
-        for name, padded in (("paper", True), ("dynamic_padding", False)):
-            gc.collect()
-            speeds[name] = time_stock(data, codec, steps, frozen, padded)
-        results[mode] = speeds["radscribe"] / speeds["paper"]
-        results[f"{mode}_against_dynamic_padding"] = speeds["radscribe"] / speeds["dynamic_padding"]
-        results |= {f"{mode}_{name}_studies_per_second": speed for name, speed in speeds.items()}
+        runs = {
+            "radscribe": apart(time_radscribe, data, tokenizer, steps, paper_size(frozen)),
+            "paper": apart(time_stock, data, codec, steps, frozen, True),
+            "dynamic_padding": apart(time_stock, data, codec, steps, frozen, False),
+        }
+        results[mode] = runs["radscribe"][0] / runs["paper"][0]
+        results[f"{mode}_against_dynamic_padding"] = runs["radscribe"][0] / runs["dynamic_padding"][0]
+        for name, (speed, memory) in runs.items():
+            results |= {f"{mode}_{name}_studies_per_second": speed, f"{mode}_{name}_peak_gb": memory}
+        print(f"{mode}: {results[mode]:.2f} times the paper's recipe", file=sys.stderr)
     if GPU:
         results |= tune_on_gpu(data, tokenizer, steps, results["joint_paper_studies_per_second"], peak_tflops)
     return results | time_beams(tokenizer)

@@ -18,6 +18,7 @@ from radscribe.training.batches import Shares, plan_epoch
 from radscribe.training.checkpoints import Checkpoints, DivergedError, Position
 from radscribe.training.examples import Example, Feeder, Study
 from radscribe.training.features import FeatureCache
+from radscribe.training.memory import keep_freed_memory
 from radscribe.training.optimisation import Optimisation, learning_rate
 from radscribe.training.self_critical import Reward, rewarded_part
 from radscribe.training.settings import Experiment, TrainingSettings
@@ -72,6 +73,8 @@ class Trainer:
         self.captioner, self.experiment, self.data = captioner, experiment, data
         self.accelerator, self.callbacks, self.checkpoint_seconds = accelerator, callbacks, checkpoint_seconds
         self.settings = experiment.training
+        if accelerator.device.type == "cpu":
+            keep_freed_memory()
         self.optimisation = Optimisation(captioner, experiment, accelerator)
         self.checkpoints = Checkpoints(folder, self.optimisation)
         self.feeder = Feeder(captioner, data.store)
