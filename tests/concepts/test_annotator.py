@@ -104,3 +104,9 @@ def test_mentions_align_to_tokens():
         [1, 2, 3],
         [],
     ]
+
+
+@pytest.mark.parametrize(("line", "status"), [("Small", "present"), ("LUNGS:", "present"), ("or", "absent")])
+def test_padding_after_a_line_break_does_not_decide_where_a_sentence_ends(line, status):
+    mentions = default_annotator().annotate(f"No pneumothorax\n{' ' * 500}{line} nodule")
+    assert mentions[-1].status == status

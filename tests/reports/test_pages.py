@@ -35,7 +35,7 @@ def export(browser, downloads):
 
 def test_the_report_opens_offline_with_the_answer_first(browser, reported):
     browser.get((reported / "report.html").as_uri())
-    assert one(browser, "h1").text == "fused is the best model, and it beats every baseline."
+    assert one(browser, "h1").text == "fused is the best model, and it beats every baseline on CIDEr."
     assert one(browser, ".checks").rect["y"] < 500
     assert "holds patient data" in one(browser, ".notice").text
     assert "stuck has collapsed" in one(browser, ".cautions").text

@@ -40,6 +40,7 @@ def test_subgroups_and_seeds_hold_the_stored_scores(results):
     assert tables["by_modality"].columns == ["System", "X-ray (n = 30)", "CT (n = 10)"]
     assert tables["by_modality"].sections[MODELS][0][2].value == stored["value"].item()
 
+    assert "fewer than 30 studies" in tables["by_modality"].note
     assert "unknown body part (13)" in tables["by_body_part"].note
 
     (seeds,) = [row for row in tables["seeds"].rows if row[:3] == ["unfused", "raw", "CIDEr"]]

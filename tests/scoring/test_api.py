@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from radscribe import RadscribeError, score
 from radscribe.scoring.names import NGRAM_METRICS
+from radscribe.scoring.printing import describe
 
 REFERENCES = {
     "007": "Left pleural effusion is seen.",
@@ -115,6 +116,7 @@ def test_concept_tables_are_scored_as_sets(tmp_path):
     assert {name: found["value"] for name, found in result["scores"].items()} == {
         "concept_f1": pytest.approx(1.4 / 3)
     }
+    assert "no concept for 1 id (b)" in result["notes"][0]
     assert result["constant"]["concept_f1"]["value"] == pytest.approx(1 / 3)
     with pytest.raises(RadscribeError, match=r"p\.csv has no column 'text'"):
         score(predictions, REFERENCES)
@@ -134,3 +136,27 @@ def test_notes_say_what_limits_a_score(arguments, note):
         **{"predictions": PREDICTIONS, "references": REFERENCES, "metrics": ["rouge1"], **arguments}
     )
     assert note in result["notes"][0]
+
+
+def test_two_bleu_scores_of_nothing_but_smoothing_tie():
+    references = dict.fromkeys(range(40), "Left pleural effusion is seen.")
+    predictions = dict.fromkeys(references, "Seen is effusion pleural left.")
+    result = score(predictions, references, metrics=["bleu1", "bleu2"], train={"t": "No acute bony injury."})
+    assert result["scores"]["bleu2"]["value"] > result["constant"]["bleu2"]["value"]
+    assert [test["p"] for test in result["against_constant"].values()] == pytest.approx([2 / 1001, 1])
+    assert "which ignores the image, on bleu2." in describe(result)
+
+
+def test_a_win_is_claimed_only_where_a_test_upholds_it(tmp_path):
+    table = save(tmp_path / "t.csv", [(*row, "C1") for row in REFERENCES.items()], ("id", "text", "cuis"))
+    result = score(table, table, metrics=["rougeL", "concept_f1"], train={"t": "Fracture."})
+    assert "The predictions beat the constant on rougeL." in describe(result)
+    result["against_constant"]["rougeL"]["p"] = 0.052
+    assert "do not beat the constant" in describe(result)
+
+
+def test_imageclef_does_not_score_another_script_0():
+    texts = {"a": "Выпот слева", "b": "Сердце не увеличено"}
+    found = score(texts, texts, protocol="imageclef", metrics=["rouge1"])["scores"]["rouge1"]
+    assert found["value"] is None
+    assert "protocol plain" in found["note"]

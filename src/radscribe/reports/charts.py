@@ -113,7 +113,7 @@ def draw_embeddings(results: Results, system: str, seed: int, figure: "Figure") 
 
 
 def draw_ratings(means: Table, figure: "Figure") -> None:
-    criteria = [at for at, cell in enumerate(means.rows[0]) if isinstance(cell, Estimate)]
+    criteria = sorted({at for row in means.rows for at, cell in enumerate(row) if isinstance(cell, Estimate)})
     figure.set_figheight(1.3 + 0.4 * len(means.rows))
     grid = figure.subplots(1, len(criteria), sharey=True, squeeze=False)[0]
     labels = [f"{row[0]}\n{row[1]}" for row in means.rows]

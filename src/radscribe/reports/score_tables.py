@@ -8,6 +8,7 @@ import pandas as pd
 
 from radscribe.reports.results import KIND_HEADINGS, METRIC_LABELS, SHARED_BASELINES, Results
 from radscribe.reports.table import Cell, Estimate, Row, Table, embolden_best, number, percent
+from radscribe.scoring.bootstrap import FEW_GROUPS
 
 _ERRORS = {
     "wrong_side": ("Wrong side", "Findings with a side"),
@@ -184,6 +185,8 @@ def _subgroups(results: Results, by: str) -> Table:
         return [[system, *cells]] if len(sizes) > 1 and set(cells) != {"n/a"} else []
 
     name, note = by.replace("_", " "), "Raw references, with 95% intervals."
+    if min(sizes.values(), default=FEW_GROUPS) < FEW_GROUPS:
+        note += f" With fewer than {FEW_GROUPS} studies, an interval is too narrow."
     if unknown := results.studies.loc[results.studies["split"] == results.split, by].isna().sum():
         note += f" Studies of unknown {name} ({unknown:,}) are in no column."
     return Table(

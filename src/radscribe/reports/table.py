@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-SIGNIFICANCE = 0.05
+from radscribe.scoring.bootstrap import SIGNIFICANCE
+
 # What stands in a cell in place of a number.
 ABSENT = ("n/a", "not run", "not scored", "unavailable")
 _ROWS_ON_A_PAGE = 30

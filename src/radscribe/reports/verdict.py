@@ -1,9 +1,11 @@
 """The report's answer in words: which model is best, whether it beats the baselines, and what to doubt."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from radscribe.reports.results import METRIC_LABELS, SHARED_BASELINES, Results
 from radscribe.reports.table import Estimate
+from radscribe.scoring.bootstrap import FEW_GROUPS
 from radscribe.scoring.diversity import has_collapsed
 
 _MEANINGS = {
@@ -41,9 +43,11 @@ class Verdict:
 def judge(results: Results) -> Verdict:
     models = results.ranked("model")
     metric = METRIC_LABELS[results.headline]
-    cautions = [caution for model in models for caution in _doubts(results, model)]
-    if results.split == "validation":
-        cautions.insert(0, "These are the validation studies, on which the checkpoints were chosen.")
+    cautions = list(_doubts_of_the_split(results))
+    for model in models:
+        cautions += _doubts(results, model)
+        if model == models[0]:
+            cautions += _doubts_of_the_winner(results, model)
     if not models:
         detail = "An oracle is given part of the reference, so its scores say nothing of reading an image."
         return Verdict("This suite holds only oracles, so no model is ranked.", detail, [], cautions)
@@ -58,11 +62,11 @@ def judge(results: Results) -> Verdict:
     if not checks:
         headline = f"{standing}, but there are too few studies to test it against the baselines."
     elif not failed:
-        headline = f"{standing}, and it beats every baseline."
+        headline = f"{standing}, and it beats every baseline on {metric}."
     elif len(failed) == len(checks):
-        headline = f"{standing}, but it beats no baseline."
+        headline = f"{standing}, but it beats no baseline on {metric}."
     else:
-        headline = f"{standing}, but it does not beat {_listed(failed, 'or')}."
+        headline = f"{standing}, but it does not beat {_listed(failed, 'or')} on {metric}."
     interval = f" (95% interval {score.interval})" if score.interval else ""
     detail = (
         f"It scores {metric} {score.text}{interval} against the raw references of "
@@ -94,6 +98,38 @@ def _lead_over_second(results: Results) -> str:
     if difference.direction > 0:
         return f" Its lead over {leaders[1]} holds in the paired test {numbers}."
     return f" Its lead over {leaders[1]} could be chance {numbers}."
+
+
+def _doubts_of_the_split(results: Results) -> Iterator[str]:
+    if results.split == "validation":
+        yield "These are the validation studies, on which the checkpoints were chosen."
+    groups = results.studies.loc[results.studies["split"] == results.split, "group"].nunique()
+    if 1 < groups < FEW_GROUPS:
+        yield f"Only {groups} groups of studies were resampled, so intervals and p-values are too small."
+
+
+def _doubts_of_the_winner(results: Results, model: str) -> Iterator[str]:
+    """What a headline of one metric and one seed leaves unsaid."""
+    unbeaten = []
+    for baseline in (*SHARED_BASELINES, f"{model}+shuffled"):
+        labels = [
+            METRIC_LABELS[metric]
+            for metric in results.metrics
+            if metric != results.headline
+            and (difference := results.difference(model, baseline, metric))
+            and difference.direction <= 0
+        ]
+        if labels:
+            unbeaten.append(f"{baseline} on {_listed(labels, 'or')}")
+    if unbeaten:
+        yield f"On other metrics, {model} does not beat {'; nor '.join(unbeaten)}."
+    family = results.records[model]["family"]
+    for row in results.seed_scores.itertuples():
+        if (row.family, row.references, row.metric) == (family, "raw", results.headline):
+            yield (
+                f"{model} is the best of {row.seeds} seeds on these same studies. "
+                f"Quote their mean, {METRIC_LABELS[row.metric]} {row.mean:.3f}."
+            )
 
 
 def _doubts(results: Results, model: str) -> list[str]:

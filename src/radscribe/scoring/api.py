@@ -77,6 +77,8 @@ def score(
         _measure_concepts(found, predicted, wanted, training)
     bootstrap = Bootstrap(_groups(wanted), settings.resamples, settings.seed)
     notes = list(_text_notes(predicted, wanted, protocol, training)) if with_texts else []
+    if "concept_f1" in names and (bare := list(wanted["id"][wanted["cuis"].map(len) == 0])):
+        notes.append(f"The reference has no concept for {name_some(bare)}. Predicting none scores 1 there.")
     if bootstrap.caution:
         notes.append(bootstrap.caution)
     return {

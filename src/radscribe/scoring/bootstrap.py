@@ -8,14 +8,19 @@ import numpy as np
 from radscribe.scoring.tally import Tally
 
 _BLOCK = 100
-_FEW_GROUPS = 30
+SIGNIFICANCE = 0.05
+FEW_GROUPS = 30
 
 
 class Estimate(NamedTuple):
-    """A score, and the same score on each resample. One group cannot be resampled, and has no draws."""
+    """A score, and the same score on each resample. One group cannot be resampled, and has no draws.
+
+    `unmatched` marks the draws that are nothing but smoothing. Two such draws tie.
+    """
 
     value: float
     draws: np.ndarray
+    unmatched: np.ndarray | bool = False
 
     @property
     def interval(self) -> dict[str, float | None]:
@@ -26,7 +31,9 @@ class Estimate(NamedTuple):
 
     def compare(self, other: "Estimate") -> dict[str, float | None]:
         """The paired difference, its interval and a two-sided p. Both come from one `Bootstrap`."""
-        difference = Estimate(self.value - other.value, self.draws - other.draws)
+        difference = Estimate(
+            self.value - other.value, np.where(self.unmatched & other.unmatched, 0, self.draws - other.draws)
+        )
         # Rounding in the sums must not decide the sign of a tie.
         draws = difference.draws[~np.isnan(difference.draws)].round(12)
         rarer_side = min(np.sum(draws <= 0), np.sum(draws >= 0))
@@ -50,7 +57,7 @@ class Bootstrap:
     def caution(self) -> str | None:
         if self.groups == 1:
             return "One study or group cannot be resampled, so there are no intervals."
-        if self.groups < _FEW_GROUPS:
+        if self.groups < FEW_GROUPS:
             return f"Only {self.groups} studies or groups were resampled, so intervals and p are too small."
         return None
 
@@ -59,4 +66,5 @@ class Bootstrap:
         sums = np.empty((len(self._times), by_group.shape[1]))
         for start in range(0, len(sums), _BLOCK):
             sums[start : start + _BLOCK] = self._times[start : start + _BLOCK] @ by_group
-        return Estimate(tally.value, tally.combine(sums))
+        unmatched = False if tally.matches is None else sums[:, tally.matches] == 0
+        return Estimate(tally.value, tally.combine(sums), unmatched)

@@ -49,7 +49,7 @@ def join_by_id(predictions: Given, references: Given) -> tuple[pd.DataFrame, pd.
     if mismatches := find_mismatches(list(predictions.table["id"]), wanted):
         raise RadscribeError(
             f"{predictions.name} does not match {references.name}; {'; '.join(mismatches)}. "
-            "Give one prediction for each reference. An empty one is allowed, and scores 0."
+            "Give one prediction for each reference. An empty one is allowed."
         )
     return predictions.table.sort_values("id"), references.table.sort_values("id")
 

@@ -99,8 +99,9 @@ class Pairs:
     def _count(self, metric: str) -> Tally:
         coco = library("pycocoevalcap")
         if metric in BLEU_METRICS:
-            parts = self._overlap.bleu_parts
-            return Tally(parts.reshape(-1, parts.shape[-1]), partial(bleu, order=int(metric[-1])), coco)
+            parts, order = self._overlap.bleu_parts, int(metric[-1])
+            rows = parts.reshape(-1, parts.shape[-1])
+            return Tally(rows, partial(bleu, order=order), coco, matches=order - 1)
         if metric == "rougeL":
             return Tally.of_mean(rouge_l(*self._sides, self._crossed).ravel(), coco)
         if metric == "cider":

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from radscribe.scoring.bootstrap import SIGNIFICANCE
 from radscribe.scoring.diversity import has_collapsed
 
 _ERRORS = {"wrong_side": "findings with a side", "wrong_modality": "pairs that name a modality"}
@@ -45,10 +46,10 @@ def _remarks(result: dict[str, Any]) -> Iterator[str]:
     tested = {
         name: test for name, test in result.get("against_constant", {}).items() if test["p"] is not None
     }
-    if unbeaten := [name for name, test in tested.items() if test["low"] <= 0]:
+    if unbeaten := [name for name, test in tested.items() if test["low"] <= 0 or test["p"] >= SIGNIFICANCE]:
         yield f"The predictions do not beat the constant, which ignores the image, on {', '.join(unbeaten)}."
     elif tested:
-        yield "The predictions beat the constant on every metric that ran."
+        yield f"The predictions beat the constant on {', '.join(tested)}."
     for row in result.get("error_rates", []):
         if row["n"]:
             error = row["error"].replace("_", " ").capitalize()

@@ -1,5 +1,6 @@
 """Scoring several systems against one set of references, where a metric that fails costs no other."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -48,7 +49,7 @@ def measure_systems(
     for metric in (metric for metric in metrics if metric not in found.notes):
         try:
             tallies = _by_system(pairs.tally(metric), list(systems), n)
-            _check_defined(metric, pairs, references)
+            _check_defined(metric, pairs, references, protocol)
             if train and metric in NGRAM_METRICS:
                 tallies[CONSTANT] = _by_system(constants.tally(metric), list(found.constants), n)[metric]
             found.tallies[metric] = tallies
@@ -61,7 +62,7 @@ def _by_system(tally: Tally, systems: Sequence[str], n: int) -> dict[str, Tally]
     return {name: tally.take(slice(place * n, (place + 1) * n)) for place, name in enumerate(systems)}
 
 
-def _check_defined(metric: str, pairs: Pairs, references: Sequence[str]) -> None:
+def _check_defined(metric: str, pairs: Pairs, references: Sequence[str], protocol: Protocol) -> None:
     """Refuse a score that would be 0 whatever was predicted."""
     if metric == "findings_f1":
         from radscribe.scoring.findings import present_findings
@@ -72,6 +73,12 @@ def _check_defined(metric: str, pairs: Pairs, references: Sequence[str]) -> None
             )
     elif not any(pairs.references):
         raise UnavailableError("No reference has a word left after the protocol. Try the protocol none.")
+    elif (metric, protocol.name) == ("rouge1", "imageclef") and not re.search(
+        "[a-z]", "".join(pairs.references)
+    ):
+        raise UnavailableError(
+            "ImageCLEF's ROUGE-1 reads only ASCII letters, and no reference has any. Use the protocol plain."
+        )
     elif metric == "cider" and len(set(pairs.references)) < 2:
         raise UnavailableError(
             "CIDEr weighs words by how rare they are among the references, so it needs two that differ."

@@ -8,11 +8,15 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Tally:
-    """`parts` is (studies, k). `combine` turns sums (..., k) into scores (...), NaN where there is none."""
+    """`parts` is (studies, k). `combine` turns sums (..., k) into scores (...), NaN where there is none.
+
+    Where the sum of the column `matches` is 0, a score above 0 comes only from smoothing.
+    """
 
     parts: np.ndarray
     combine: Callable[[np.ndarray], np.ndarray]
     signature: str = ""
+    matches: int | None = None
 
     @classmethod
     def of_mean(cls, scores: np.ndarray, signature: str = "") -> "Tally":

@@ -6,6 +6,7 @@ from kedro.runner import SequentialRunner
 
 from radscribe.datasets.table import TableDataset
 from radscribe.errors import RadscribeError
+from radscribe.fingerprint import studies_fingerprint
 from radscribe.pipelines.evaluation.scores import create_pipeline
 from radscribe.scoring.names import NGRAM_METRICS
 from radscribe.scoring.settings import EvaluationSettings
@@ -184,6 +185,7 @@ def test_predictions_of_another_split_stop_with_the_command(tmp_path):
         ("studies", 75, "split", "test", r"missing: 1 id \(s075\).*--pipelines evaluation"),
         ("studies", 0, "split", "validation", "other training studies"),
         ("cleaned_texts", 5, "id", "gone", "--pipelines llm_cleaning"),
+        ("studies", 90, "text", "Corrected.", "--pipelines llm_cleaning"),
         ("study_concepts", 5, "id", "gone", "--pipelines concept_annotation"),
     ],
 )
@@ -191,4 +193,13 @@ def test_tables_of_other_studies_stop_with_the_command(tmp_path, table, row, col
     inputs = made_up_inputs()
     inputs[table].loc[row, column] = value
     with pytest.raises(RadscribeError, match=message):
+        run(inputs, tmp_path)
+
+
+def test_concepts_of_a_text_that_was_since_corrected_stop_with_the_command(tmp_path):
+    inputs = made_up_inputs()
+    inputs["studies"]["cuis"] = None
+    inputs["study_concepts"].attrs["studies"] = studies_fingerprint(inputs["studies"])
+    inputs["studies"].loc[90, "text"] = inputs["cleaned_texts"].loc[90, "raw"] = "Corrected."
+    with pytest.raises(RadscribeError, match="--pipelines concept_annotation"):
         run(inputs, tmp_path)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
+from radscribe.concepts.studies import are_outdated
 from radscribe.errors import RadscribeError
 from radscribe.scoring.diversity import Diversity
 from radscribe.scoring.findings import rate_errors, score_each_finding
@@ -35,10 +36,14 @@ def score_predictions(
             f"The saved predictions {fault}. Predict again with "
             f"`{_command(model_records, 'evaluation', settings.split)}`."
         )
-    for pipeline, table in (("llm_cleaning", cleaned_texts), ("concept_annotation", study_concepts)):
-        if find_mismatches(list(table["id"]), list(studies["id"])):
+    texts, cleaned_from = studies.set_index("id")["text"], cleaned_texts.set_index("id")["raw"]
+    for pipeline, outdated in (
+        ("concept_annotation", are_outdated(study_concepts, studies)),
+        ("llm_cleaning", cleaned_from.to_dict() != texts.to_dict()),
+    ):
+        if outdated:
             command = _command(model_records, pipeline, settings.split)
-            raise RadscribeError(f"{pipeline} last ran on other studies. Run `{command}`.")
+            raise RadscribeError(f"{pipeline} last ran on other studies or texts. Run `{command}`.")
     known = studies.set_index("id").assign(
         raw=lambda table: table["text"],
         cleaned=cleaned_texts.set_index("id")["text"],
