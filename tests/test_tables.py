@@ -105,10 +105,29 @@ def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, content, message)
         read(tmp_path, content)
 
 
-def test_a_file_without_headings_is_not_quoted(tmp_path):
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ACC20240001,Jane Roe,Clear lungs.\n",
+        "ACC20240001,Clear lungs.\nA,Jane Roe\n",
+        'Auftrag;Befund\n12345;"Thorax\nFrau Roe, Herz normal, Lunge frei"\n',
+    ],
+)
+def test_a_record_is_not_quoted_as_the_headings(tmp_path, content):
     with pytest.raises(RadscribeError) as refusal:
-        read(tmp_path, "ACC20240001,Jane Roe,Clear lungs.\n")
+        read(tmp_path, content)
     assert "Roe" not in str(refusal.value)
+
+
+def test_an_unquoted_comma_does_not_move_text_into_an_empty_column(tmp_path):
+    with pytest.raises(RadscribeError, match="row 2: 4 cells under 3 headings"):
+        read(tmp_path, "id,text,group\na,Clear, no effusion,\n", optional=["group"])
+    assert read(tmp_path, "id,text,group\na,Clear,p,\n").values.tolist() == [["a", "Clear"]]
+
+
+def test_an_error_cell_is_empty(tmp_path):
+    path = workbook(tmp_path, [["id", "text"], ["a", "#N/A"], ["b", "N/A"]])
+    assert list(read_texts(path)["text"]) == ["", "N/A"]
 
 
 def test_ambiguous_and_damaged_workbooks_are_refused(tmp_path):

@@ -7,7 +7,7 @@ corpus:
   split: auto             # auto, official or random
   seed: 0                 # of a split that is made here, and of the demo
   on_bad_image: stop      # or skip
-  on_shared_group: stop   # or warn, to keep a published split in which a group crosses splits
+  on_shared_group: stop   # warn_held_out lets a group span validation and test; warn, any splits
   body_parts: []          # on the command line: corpus.body_parts=chest+brain
   modalities: []
 

@@ -76,12 +76,19 @@ class _Columns:
         return found
 
     def head(self, row: Sequence[str]) -> bool:
-        return set(self.required) <= self.find(row).keys()
+        # Where one heading is enough, a title such as "Report" would pass for the header.
+        is_title = bool(self.optional) and sum(bool(cell.strip()) for cell in row) == 1
+        return not is_title and set(self.required) <= self.find(row).keys()
 
-    def missing(self, path: Path, rows: Sequence[Sequence[str]]) -> MissingColumnsError:
-        # A row with a number in it may be a patient's record, which must not reach a log.
-        headers = [row for row in rows if any(row) and not re.search(r"\d\d", "".join(row))]
-        likeliest = max(headers, key=lambda row: (len(self.find(row)), sum(map(bool, row))), default=[])
+    def missing(self, path: Path, rows: Rows) -> MissingColumnsError:
+        # A patient's record must not reach a log, so only the first row of several cells is quoted, or one
+        # with a wanted heading, and never one with a number in it.
+        ordered = [row for _, row in sorted(rows, key=lambda row: (row[0], -len(row[1])))]
+        first = next((row for row in ordered if sum(map(bool, row)) > 1), [])
+        headers = [
+            row for row in (first, *filter(self.find, ordered)) if not re.search(r"\d\d", "".join(row))
+        ]
+        likeliest = max(headers, key=lambda row: len(self.find(row)), default=[])
         absent = [name for name in self.required if name not in self.find(likeliest)]
         lacking = " or ".join(map(repr, absent or self.required))
         seen = ", ".join(cell.strip()[:30] for cell in likeliest[:20] if cell.strip())
@@ -129,11 +136,7 @@ def _collect(path: Path, rows: Iterator[tuple[int, list[str]]], columns: _Column
         if not "".join(row).strip() or row == header:
             continue
         if len(row) < least or "".join(row[width:]).strip():
-            raise RadscribeError(
-                f"{path}, row {number}: {len(row)} cell{'s' * (len(row) > 1)} under {width} headings. "
-                "Put a text that holds the separator or a line break in double quotes, give every "
-                "column a heading, and delete notes below the table."
-            )
+            raise _misaligned(path, number, len(row), width)
         records[number] = [row[place] if place < len(row) else "" for place in places.values()]
         for name, cell in zip(places, records[number], strict=True):
             if len(cell) > MAX_TEXT_CHARACTERS:
@@ -144,6 +147,14 @@ def _collect(path: Path, rows: Iterator[tuple[int, list[str]]], columns: _Column
                     "so its last digits are lost. Enter it again in a column formatted as text."
                 )
     return pd.DataFrame(list(records.values()), index=list(records), columns=list(places), dtype=object)
+
+
+def _misaligned(path: Path, row: int, cells: int, headings: int) -> RadscribeError:
+    return RadscribeError(
+        f"{path}, row {row}: {cells} cell{'s' * (cells > 1)} under {headings} headings. "
+        "Put a text that holds the separator or a line break in double quotes, give every "
+        "column a heading, and delete notes below the table."
+    )
 
 
 def _too_long(path: Path, row: int) -> RadscribeError:
@@ -168,7 +179,7 @@ def _delimited_rows(path: Path, columns: _Columns) -> Rows:
             "Remove the padding, or save the file as CSV UTF-8 or as .xlsx."
         )
     lines = io.StringIO(content, newline="")
-    seen: list[list[str]] = []
+    seen: list[tuple[int, list[str]]] = []
     for delimiter in _DELIMITERS:
         lines.seek(0)
         try:
@@ -177,7 +188,7 @@ def _delimited_rows(path: Path, columns: _Columns) -> Rows:
             ):
                 if columns.head(row) and (len(row) > 1 or not re.search("[,;\t|]", row[0])):
                     return [(number, row), *_body(path, lines, delimiter, row, number)]
-                seen.append(row)
+                seen.append((number, row))
         except csv.Error:
             continue  # Quotes pair up wrongly under a separator that is not the file's.
     raise columns.missing(path, seen)
@@ -201,7 +212,11 @@ def _body(path: Path, lines: io.StringIO, delimiter: str, header: list[str], hea
         # Tab-separated files are often written with no quoting, and a caption may open with a quotation.
         lines.seek(start)
         rows = [line.rstrip("\r\n").split("\t") for line in lines]
-    return enumerate(rows, header_number + 1)
+    for number, row in enumerate(rows, header_number + 1):
+        # An empty last cell leaves room for the rest of an unquoted text, which opens with a space.
+        if len(row) > len(header) and not spaced and any(re.match(r" \S", cell) for cell in row[1:]):
+            raise _misaligned(path, number, len(row), len(header))
+        yield number, row
 
 
 def _workbook_rows(path: Path, columns: _Columns) -> Rows:
@@ -219,9 +234,8 @@ def _workbook_rows(path: Path, columns: _Columns) -> Rows:
             "Keep one, or save the one that you mean as CSV UTF-8."
         )
     if not tables:
-        raise columns.missing(
-            path, [row for rows in sheets.values() for row in rows[:_ROWS_SEARCHED_FOR_HEADER]]
-        )
+        tops = (rows[:_ROWS_SEARCHED_FOR_HEADER] for rows in sheets.values())
+        raise columns.missing(path, [row for top in tops for row in enumerate(top)])
     return tables.popitem()[1]
 
 
@@ -249,6 +263,8 @@ def _read_workbook(path: Path) -> dict[str, list[list[str]]]:
 def _shown(cell: Any) -> str:
     """A workbook's cell as the text that its author sees."""
     value = cell.value
+    if cell.data_type == "e":
+        return ""  # A failed look-up's #N/A is neither a report nor a patient.
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float) and abs(value) >= 1e15:

@@ -31,3 +31,11 @@ def test_an_archive_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(RadscribeError, match="limit"):
         archives.unpack(write(tmp_path / "a.zip", zipped({"big": b"0" * 11})), tmp_path / "out")
+
+
+@pytest.mark.parametrize(("field", "value"), [(8, 1), (10, 9)], ids=["password", "Deflate64"])
+def test_a_zip_that_cannot_be_opened_is_refused(tmp_path, field, value):
+    content = bytearray(zipped({"a": b"1"}))
+    content[content.index(b"PK\1\2") + field] = value
+    with pytest.raises(RadscribeError, match="Unpack it yourself"):
+        archives.unpack(write(tmp_path / "a.zip", content), tmp_path / "out")

@@ -136,3 +136,13 @@ def test_one_of_several_sheets_is_named(export):
     write(export / "old.csv", SHEET)
     with pytest.raises(RadscribeError, match=r"old\.csv and reports\.csv.*corpus\.sheet"):
         read(export)
+
+
+def test_a_file_without_the_accession_number_stays_with_its_study(export):
+    write_dicom(export / "a" / "later", PatientID="MRN55", StudyInstanceUID="9.8.7.1")
+    assert views(read(export).studies[0]) == ["2", "later", "1"]
+
+
+def test_a_title_that_is_also_a_heading_is_passed_over(export):
+    write(export / "reports.csv", f"Report\n\n{SHEET}")
+    assert [study.text for study in read(export).studies] == ["Clear.", "Mass."]

@@ -121,3 +121,19 @@ def test_the_real_tables_give_their_published_counts(real_data, tmp_path):
     }
     assert by_id(openi)["CXR54"].images == by_id(kaggle)["54"].images
     assert not any("XXXX" in study.text for study in openi.studies)
+
+
+def test_no_list_of_an_annotation_is_lost(folder):
+    lists = {
+        key: [{"id": f"CXR{number}", "report": "Clear.", "image_path": ["0.png"], "subject_id": None}]
+        for number, key in enumerate(("train", "valid", "test", "extra"))
+    }
+    write(folder / "annotation.json", json.dumps(lists))
+    corpus = read(folder)
+    assert [(study.group, study.split) for study in corpus.studies[:3]] == [
+        ("CXR0", "train"),
+        ("CXR1", "validation"),
+        ("CXR2", "test"),
+    ]
+    (problem,) = corpus.problems
+    assert "'extra' is not a split" in problem

@@ -41,14 +41,15 @@ def test_zenodo_kaggle_and_still_zipped_copies_give_the_same_studies(folder, ima
     assert corpus.facts == {"layout": "rocov2", "split": "official", "concept_names": {MASS: "Mass"}}
 
 
-def test_an_article_may_span_validation_and_test_but_not_training(folder):
+def test_an_article_spans_validation_and_test_only_by_parameter(folder):
     write_roco(folder)
     write_articles(folder, "PMC1", "PMC2", "PMC2")
-    corpus = read(folder)
+    assert "corpus.on_shared_group=warn_held_out." in read(folder).problems[0]
+    corpus = read(folder, on_shared_group="warn_held_out")
     assert corpus.problems == []
     assert "both validation and test" in corpus.warnings[0]
     write_articles(folder, "PMC2", "PMC1", "PMC2")
-    assert "'PMC2' lies in train" in read(folder).problems[0]
+    assert "'PMC2' lies in train" in read(folder, on_shared_group="warn_held_out").problems[0]
 
 
 def test_a_repeated_row_is_dropped_and_a_contradicting_one_is_a_problem(folder):
@@ -108,6 +109,13 @@ def test_parquet_shards_are_unpacked_outside_the_corpus(folder):
 def test_a_shard_that_is_not_parquet_is_a_problem(folder):
     write(folder / "data" / "test-00000-of-00001.parquet", "version https://git-lfs")
     assert "test-00000-of-00001.parquet is incomplete" in read(folder).problems[0]
+
+
+def test_a_shard_with_a_damaged_page_is_a_problem(folder):
+    write_shard(folder, "test-00000-of-00001.parquet", {1: [CT]})
+    (shard,) = folder.rglob("*.parquet")
+    write(shard, b"PAR1" + bytes(500) + shard.read_bytes()[504:])
+    assert "test-00000-of-00001.parquet is incomplete, damaged" in read(folder).problems[0]
 
 
 @pytest.mark.parametrize(

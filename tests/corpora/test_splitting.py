@@ -71,3 +71,9 @@ def test_a_group_in_two_splits_is_a_problem(other):
 def test_unknown_groups_are_warned_of():
     assert "known for 1 of 2 studies" in split([("a", None), (None, None)]).warnings[0]
     assert split([("a", None)]).warnings == []
+
+
+@pytest.mark.parametrize(("chosen", "others"), [("test", "validation"), ("validation", "test")])
+def test_studies_without_a_split_never_swell_a_chosen_one(chosen, others):
+    corpus = split([("a", chosen)] + [(f"p{n}", None) for n in range(100)])
+    assert set(splits(corpus)[1:]) == {"train", others}

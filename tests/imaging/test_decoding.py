@@ -79,6 +79,24 @@ def test_the_middle_page_of_a_tiff_is_read(tmp_path):
     assert np.array_equal(read_image(tmp_path / "a.tif"), texture(1))
 
 
+def test_a_tiff_is_not_mistaken_for_its_thumbnail(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(GREY)
+        tiff.write(GREY[::8, ::8], subfiletype=1)
+    assert np.array_equal(read_image(tmp_path / "a.tif"), GREY)
+
+
+def test_a_deep_tiff_may_keep_its_colours_in_planes(tmp_path):
+    planes = np.stack([texture(seed) for seed in range(3)])
+    tifffile.imwrite(tmp_path / "a.tif", planes * np.uint16(16), photometric="rgb", planarconfig="separate")
+    assert np.array_equal(read_image(tmp_path / "a.tif"), np.moveaxis(planes, 0, 2))
+
+
+def test_signed_bytes_keep_their_order(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.array([[-128, -1, 0, 127]], np.int8))
+    assert read_image(tmp_path / "a.tif").tolist() == [[0, 127, 128, 255]]
+
+
 def test_the_content_decides_not_the_name(tmp_path):
     Image.fromarray(GREY).save(tmp_path / "a.dcm", "PNG")
     assert np.array_equal(read_image(tmp_path / "a.dcm"), GREY)

@@ -83,14 +83,40 @@ def test_all_problems_are_reported_together(run, own, tmp_path):
 
 def test_skipping_lists_each_study_and_keeps_sound_views(run, own):
     (own / "1.png").unlink()
-    (own / "3.png").unlink()
+    write(own / "manifest.csv", f"{MANIFEST}e,lost.png,Mass.,validation,p5\n")
     write(own / "4.png", "not an image")
     outputs = run(path=str(own), on_bad_image="skip")
-    assert outputs["studies"][["id", "images"]].values.tolist() == [["a", ["2.png"]], ["d", ["5.png"]]]
-    assert outputs["left_out"].values[:, :2].tolist() == [["b", "missing image"], ["c", "broken image"]]
-    skipped, empty = outputs["corpus_summary"]["warnings"]
+    assert outputs["studies"][["id", "images"]].values.tolist() == [
+        ["a", ["2.png"]],
+        ["b", ["3.png"]],
+        ["d", ["5.png"]],
+    ]
+    assert outputs["left_out"].values[:, :2].tolist() == [["c", "broken image"], ["e", "missing image"]]
+    (skipped,) = outputs["corpus_summary"]["warnings"]
     assert "1.png does not exist" in skipped
-    assert "validation split is empty" in empty
+
+
+@pytest.mark.parametrize(("lost", "split"), [("12", "train"), ("3", "validation"), ("45", "test")])
+def test_an_empty_split_stops_the_run(run, own, lost, split):
+    for number in lost:
+        (own / f"{number}.png").unlink()
+    with pytest.raises(RadscribeError, match=f"has no {split} study.*Left out: . for 'missing image'"):
+        run(path=str(own), on_bad_image="skip")
+
+
+def test_one_patient_cannot_fill_three_splits(run, own):
+    write(own / "manifest.csv", "image,text,group\n1.png,A.,anonymous\n2.png,B.,anonymous\n")
+    with pytest.raises(RadscribeError, match=r"in 1 group\)\. Add studies of other groups"):
+        run(path=str(own))
+
+
+def test_an_official_split_may_lack_only_a_test_split(run, own):
+    write(own / "manifest.csv", MANIFEST.replace("test", "train"))
+    (warning,) = run(path=str(own), split="official")["corpus_summary"]["warnings"]
+    assert "evaluation.split=validation" in warning
+    write(own / "manifest.csv", MANIFEST.replace("validation", "train"))
+    with pytest.raises(RadscribeError, match="has no validation study"):
+        run(path=str(own), split="official")
 
 
 def test_a_name_stands_for_one_folder(run, own, tmp_path):
@@ -110,11 +136,11 @@ def test_a_name_stands_for_one_folder(run, own, tmp_path):
 
 def test_the_demo_is_drawn_once_and_called_synthetic(run, own, tmp_path):
     manifest = tmp_path / "raw" / "demo" / "synthetic" / "manifest.csv"
-    assert run("demo", demo_studies=3)["corpus_summary"]["synthetic"] is True
+    assert run("demo", demo_studies=31)["corpus_summary"]["synthetic"] is True
     drawn = manifest.stat().st_mtime_ns
-    run("demo", demo_studies=3)
+    run("demo", demo_studies=31)
     assert manifest.stat().st_mtime_ns == drawn
-    assert len(run("demo", demo_studies=2)["studies"]) == 2
+    assert len(run("demo", demo_studies=30)["studies"]) == 30
     with pytest.raises(RadscribeError, match="already stands for the synthetic demo"):
         run("demo", path=str(own))
     with pytest.raises(RadscribeError, match=r"corpus\.path"):
@@ -149,3 +175,4 @@ def test_only_base_draws_the_demo(env, name, size, colour):
     )
     assert (corpus.name, images.size, images.colour) == (name, size, colour)
     assert (corpus.demo_studies is not None) == (env == "base")
+    assert corpus.on_shared_group == ("warn_held_out" if env == "rocov2" else "stop")

@@ -36,9 +36,17 @@ def opened(archive: Path) -> Iterator[Iterator[tuple[str, int, IO[bytes]]]]:
 def _zip_members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
     with zipfile.ZipFile(archive) as packed:
         for member in packed.infolist():
-            if not member.is_dir():
-                with packed.open(member) as content:
-                    yield member.filename, member.file_size, content
+            if member.is_dir():
+                continue
+            try:
+                content = packed.open(member)
+            except RuntimeError:
+                raise RadscribeError(
+                    f"{archive} has a password, or a compression that is not read, such as Deflate64. "
+                    "Unpack it yourself, into the same folder."
+                ) from None
+            with content:
+                yield member.filename, member.file_size, content
 
 
 def _tar_members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:

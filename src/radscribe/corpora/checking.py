@@ -80,6 +80,27 @@ def stop_on_problems(corpus: Corpus, source: Source) -> None:
     if not corpus.studies:
         causes = f"Left out: {describe_left_out(corpus)}." if corpus.left_out else "Its tables have no rows."
         raise RadscribeError(f"{source.folder} has no study with both a text and an image. {causes}")
+    _stop_on_empty_splits(corpus, source)
+
+
+def _stop_on_empty_splits(corpus: Corpus, source: Source) -> None:
+    """An official split may lack a test split, as a contest's does, and be scored on validation."""
+    counts = Counter(study.split for study in corpus.studies)
+    official = source.settings.split == "official"
+    empty = [split for split in SPLITS if not counts[split] and not (official and split == "test")]
+    if not empty:
+        return
+    groups = len({study.group or study.id for study in corpus.studies})
+    if corpus.facts["split"] == "random":
+        advice = "Add studies of other groups, try another corpus.seed, or give each study a split."
+    else:
+        advice = f"Add such studies, or set corpus.split={'auto or ' * official}random."
+    left_out = f" Left out: {describe_left_out(corpus)}." if corpus.left_out else ""
+    raise RadscribeError(
+        f"{source.folder} has no {' or '.join(empty)} study "
+        f"({', '.join(f'{counts[split]:,} {split}' for split in SPLITS)}, "
+        f"in {groups:,} group{'s' * (groups > 1)}). {advice}{left_out}"
+    )
 
 
 def describe_left_out(corpus: Corpus) -> str:
@@ -94,18 +115,13 @@ def describe_left_out(corpus: Corpus) -> str:
 
 def summarise(corpus: Corpus, name: str, synthetic: bool) -> dict[str, Any]:
     counts = Counter(study.split for study in corpus.studies)
-    empty = [
-        f"The {split} split is empty, and a whole run needs all three. Add studies of other groups, or set "
-        "corpus.split=random with another corpus.seed."
-        for split in SPLITS
-        if not counts[split]
-    ]
+    untested = "The test split is empty. Set evaluation.split=validation, or corpus.split=auto to form one."
     return {
         "name": name,
         "synthetic": synthetic,
         "counts": {split: counts[split] for split in SPLITS},
         "views": sum(len(study.images) for study in corpus.studies),
         "left_out": dict(Counter(reason for _, reason, _ in corpus.left_out)),
-        "warnings": corpus.warnings + empty,
+        "warnings": corpus.warnings + ([] if counts["test"] else [untested]),
         **corpus.facts,
     }

@@ -47,8 +47,6 @@ class Corpus:
     warnings: list[str] = field(default_factory=list)
     facts: dict[str, object] = field(default_factory=dict)
     """Further entries of the corpus's summary."""
-    held_out_splits_share_groups: bool = False
-    """Whether the publisher keeps groups out of training only, and lets them span validation and test."""
 
     def leave_out(self, reason: str, applies: Callable[[Study], bool]) -> None:
         kept = []

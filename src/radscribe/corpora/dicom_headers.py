@@ -1,11 +1,7 @@
 """What a DICOM header says about a file's study, and which of a study's images become its views."""
 
-import logging
 import re
-import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +11,7 @@ from pydicom.uid import MediaStorageDirectoryStorage
 
 from radscribe.corpora.schema import MAX_VIEWS
 from radscribe.errors import RadscribeError
+from radscribe.imaging.dicom import reading_dicom
 from radscribe.imaging.files import is_dicom
 
 _FRONTAL, _UNKNOWN, _LATERAL = range(3)
@@ -42,24 +39,9 @@ class Header:
     instance_uid: str = field(repr=False)
 
 
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """pydicom quotes a malformed value when it warns, and the value may be an identifier."""
-    logger = logging.getLogger("pydicom")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logger.disabled = was_disabled
-
-
 def read_header(path: Path) -> Header:
-    try:
-        with _silenced():
-            return _header(path, pydicom.dcmread(path, stop_before_pixels=True, force=True))
-    except Exception:  # A damaged header fails in many ways, some of which quote it.
-        raise RadscribeError(f"{path}: its DICOM header cannot be read.") from None
+    with reading_dicom(path):
+        return _header(path, pydicom.dcmread(path, stop_before_pixels=True, force=True))
 
 
 def _header(path: Path, dataset: pydicom.Dataset) -> Header:

@@ -49,9 +49,12 @@ def read_hospital(source: Source) -> Corpus:
     salt = load_salt(source.salt_file)
     headers = _read_headers(source, corpus, salt)
     files: dict[tuple[str, str], list[Header]] = defaultdict(list)
+    # A series that was made later, on a workstation, may lack its study's accession number.
+    accessions = {each.study_uid: each.accession for each in headers if each.study_uid and each.accession}
     for header in headers:
-        for key in _KEYS:
-            if value := getattr(header, key):
+        accession = header.accession or accessions.get(header.study_uid)
+        for key, value in (("study_uid", header.study_uid), ("accession", accession)):
+            if value:
                 files[key, value.casefold()].append(header)
     unpadded = {value.lstrip("0") for key, value in files if key == "accession"}
 

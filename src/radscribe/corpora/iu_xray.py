@@ -12,6 +12,7 @@ from typing import IO, Any
 from xml.etree import ElementTree
 
 from radscribe.corpora.archives import opened, unpack_to_cache
+from radscribe.corpora.cells import parse_split
 from radscribe.corpora.corpus import Corpus, Source, Study, relative_name
 from radscribe.corpora.dicom_headers import position_rank, view_rank
 from radscribe.corpora.folders import find_file, find_files, image_stem, index_images
@@ -23,7 +24,6 @@ _REPORTS_ARCHIVE = r"NLMCXR_reports\.(tgz|tar\.gz)"
 _KAGGLE_REPORTS = r"indiana_reports\.(csv|tsv|xlsx)"
 _KAGGLE_PROJECTIONS = r"indiana_projections\.(csv|tsv|xlsx)"
 _ANNOTATION = r"annotation\.json"
-_R2GEN_SPLITS = {"train": "train", "val": "validation", "test": "test"}
 _MAX_REPORT_BYTES = 1_000_000
 
 
@@ -169,17 +169,21 @@ def read_r2gen(source: Source) -> Corpus:
         )
     corpus = Corpus()
     for key, entries in _read_annotation(path).items():
+        split = parse_split(key, relative_name(path, source.folder), corpus)
         for position, entry in enumerate(entries, 1):
             place = f"{relative_name(path, source.folder)}, {key} entry {position}"
             match entry:
-                case {"id": str() | int() as given, "report": str(report), "image_path": list(names)}:
+                case {"id": str() | int() as given, "report": str(report), "image_path": list(names)} if (
+                    given != ""
+                ):
                     images = [path.parent / "images" / str(name).replace("\\", "/") for name in names]
                     number = str(given).removeprefix("CXR").partition("_")[0]
                     study = _study(
                         str(given), number, place, report_text(report, "", source.settings), images
                     )
-                    study.split = _R2GEN_SPLITS[key]
-                    study.group = str(entry.get("subject_id", study.group))
+                    study.split = split
+                    if entry.get("subject_id") not in (None, ""):
+                        study.group = str(entry["subject_id"])
                     corpus.studies.append(study)
                 case _:
                     corpus.problems.append(
@@ -197,10 +201,9 @@ def _read_annotation(path: Path) -> dict[str, list[Any]]:
         content = json.loads(path.read_bytes())
     except ValueError as error:
         raise RadscribeError(f"{path} is not whole JSON ({error}). Download it again.") from error
-    splits = (
-        {key: content[key] for key in _R2GEN_SPLITS if key in content} if isinstance(content, dict) else {}
-    )
-    if not splits or not all(isinstance(entries, list) for entries in splits.values()):
+    parts = content if isinstance(content, dict) else {}
+    splits = {key: entries for key, entries in parts.items() if isinstance(entries, list)}
+    if not splits.keys() & {"train", "val", "test"}:
         raise RadscribeError(
             f"{path} is not R2Gen's file, which holds the lists train, val and test. "
             "Describe the corpus in a manifest.csv instead."

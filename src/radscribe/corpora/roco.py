@@ -35,7 +35,7 @@ def is_imageclef(captions: Path) -> bool:
 
 
 def read_roco(source: Source) -> Corpus:
-    corpus = Corpus(facts=concept_names(source.folder), held_out_splits_share_groups=True)
+    corpus = Corpus(facts=concept_names(source.folder))
     articles = articles_by_id(source.folder)
     on_disk = index_images(source.folder)
     for split, pattern in _SPLITS.items():

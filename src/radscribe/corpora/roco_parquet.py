@@ -26,7 +26,7 @@ def find_shards(folder: Path) -> list[Path]:
 
 
 def read_shards(source: Source) -> Corpus:
-    corpus = Corpus(facts=concept_names(source.folder), held_out_splits_share_groups=True)
+    corpus = Corpus(facts=concept_names(source.folder))
     articles = articles_by_id(source.folder)
     numbers = defaultdict(set)
     for shard in track(find_shards(source.folder), "Reading parquet shards"):
@@ -35,8 +35,11 @@ def read_shards(source: Source) -> Corpus:
         numbers[split, int(total)].add(int(number))
         try:
             studies = _read_shard(shard, name, source.cache)
-        except pa.ArrowException:
-            corpus.problems.append(f"{name} is incomplete, or only a Git LFS pointer. Download it again.")
+        except (pa.ArrowException, OSError) as error:
+            # pyarrow reports a damaged page as an OSError without a number.
+            if getattr(error, "errno", None):
+                raise
+            corpus.problems.append(f"{name} is incomplete, damaged or a Git LFS pointer. Download it again.")
             continue
         for study in studies:
             study.split, study.group = parse_split(split, name, corpus), articles.get(study.id)

@@ -29,7 +29,7 @@ class CorpusSettings(Parameters):
     split: Literal["auto", "official", "random"] = "auto"
     seed: int = Field(0, ge=0)
     on_bad_image: Literal["stop", "skip"] = "stop"
-    on_shared_group: Literal["stop", "warn"] = "stop"
+    on_shared_group: Literal["stop", "warn_held_out", "warn"] = "stop"
     body_parts: tuple[str, ...] = ()
     modalities: tuple[str, ...] = ()
     section: Literal["findings", "impression", "both"] = "findings"

@@ -33,10 +33,12 @@ def assign_splits(corpus: Corpus, settings: CorpusSettings) -> None:
     if unplaced:
         of_group = {study.group: study.split for study in corpus.studies if study.group and study.split}
         for study in unplaced:
-            study.split = of_group.get(study.group or "") or drawn(study)
+            # The seed adds nothing to a validation or test split that the corpus has chosen.
+            by_seed = "train" if drawn(study) in official else drawn(study)
+            study.split = of_group.get(study.group or "") or by_seed
         corpus.warnings.append(
             f"{len(unplaced):,} studies have no split ({some_of([study.place for study in unplaced], 1)}). "
-            "Each joins its group's split, or else is given one by corpus.seed."
+            "Each joins its group's split, or else training or a split that the corpus lacks."
         )
     for lacking in ("validation", "test"):
         if settings.split == "auto" and lacking not in official:
@@ -61,13 +63,14 @@ def check_groups(corpus: Corpus, settings: CorpusSettings) -> None:
         group
         for group, splits in shared.items()
         if settings.on_shared_group == "warn"
-        or (corpus.held_out_splits_share_groups and "train" not in splits)
+        or (settings.on_shared_group == "warn_held_out" and "train" not in splits)
     ]
     for group in sorted(shared.keys() - tolerated):
         where = " and ".join(f"{split} ({place})" for split, place in shared[group].items())
+        lenience = "warn" if "train" in shared[group] else "warn_held_out"
         corpus.problems.append(
             f"The group '{group}' lies in {where}. Move it to one split, or set corpus.split=random. "
-            "To keep a published split as it is, set corpus.on_shared_group=warn."
+            f"To keep a published split as it is, set corpus.on_shared_group={lenience}."
         )
     if tolerated:
         trained_on = any("train" in shared[group] for group in tolerated)

@@ -5,9 +5,15 @@ from pathlib import Path
 
 import numpy as np
 from imagecodecs import png_decode, tiff_decode
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
-from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION, TiffImageFile
+from PIL.TiffImagePlugin import (
+    BITSPERSAMPLE,
+    PHOTOMETRIC_INTERPRETATION,
+    PLANAR_CONFIGURATION,
+    SAMPLEFORMAT,
+    TiffImageFile,
+)
 
 from radscribe.errors import RadscribeError
 from radscribe.imaging.dicom import read_dicom
@@ -36,8 +42,8 @@ def _read_picture(path: Path) -> np.ndarray:
             path.open("rb") as file,
             Image.open(file, formats=PICTURE_FORMATS) as picture,
         ):
-            if picture.format == "TIFF":
-                picture.seek(getattr(picture, "n_frames", 1) // 2)
+            if isinstance(picture, TiffImageFile):
+                picture.seek(_middle_page(picture))
             check_size(path, picture.height, picture.width)
             return _flatten(_upright_bytes(picture, path))
     except RadscribeError:
@@ -58,24 +64,38 @@ def _read_picture(path: Path) -> np.ndarray:
         raise RadscribeError(f"{path} is a damaged or incomplete image ({error}). Copy it again.") from None
 
 
+def _middle_page(picture: TiffImageFile) -> int:
+    """Smaller pages are thumbnails, or the levels of a pyramid."""
+    areas = [page.width * page.height for page in ImageSequence.Iterator(picture)]
+    largest = max(areas)
+    pages = [page for page, area in enumerate(areas) if area == largest]
+    return pages[len(pages) // 2]
+
+
 def _upright_bytes(picture: ImageFile, path: Path) -> Image.Image:
     """Deep files seldom fill their range (12 bits in 16 is usual), so the values that occur set the scale."""
+    tags = dict(picture.tag_v2) if isinstance(picture, TiffImageFile) else {}
+    if picture.mode == "L" and tags.get(SAMPLEFORMAT) == (2,):
+        # Pillow takes signed bytes for unsigned ones, so the darker half would be the brighter.
+        return Image.fromarray(np.asarray(ImageOps.exif_transpose(picture)) ^ 0x80)
     if picture.mode.startswith(("I", "F")):
         shown = stretch(np.asarray(ImageOps.exif_transpose(picture), np.float32))
         # Pillow heeds a TIFF's "white is zero" at 8 bits only.
-        white_is_zero = (
-            isinstance(picture, TiffImageFile) and picture.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == 0
-        )
+        white_is_zero = tags.get(PHOTOMETRIC_INTERPRETATION) == 0
         return Image.fromarray(to_bytes(1 - shown if white_is_zero else shown))
-    if picture.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in picture.tile):
-        return ImageOps.exif_transpose(_read_deep_channels(picture, path))
+    deep_png = picture.format == "PNG" and any(";16" in str(tile.args) for tile in picture.tile)
+    if deep_png or 16 in tags.get(BITSPERSAMPLE, ()):
+        planar = tags.get(PLANAR_CONFIGURATION) == 2
+        return ImageOps.exif_transpose(_read_deep_channels(picture, path, planar))
     return ImageOps.exif_transpose(picture)
 
 
-def _read_deep_channels(picture: Image.Image, path: Path) -> Image.Image:
+def _read_deep_channels(picture: Image.Image, path: Path, planar: bool) -> Image.Image:
     """Of a 16-bit file with several channels, Pillow would keep only the high bytes."""
     encoded = path.read_bytes()
     deep = png_decode(encoded) if picture.format == "PNG" else tiff_decode(encoded, picture.tell())
+    if planar:
+        deep = np.moveaxis(deep, 0, 2)
     colours = 3 if deep.shape[2] >= 3 else 1
     shown = deep / np.float32(2**16 - 1)
     shown[..., :colours] = stretch(shown[..., :colours])
