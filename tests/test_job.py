@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from radscribe.errors import RadscribeError
+from radscribe.experiments.job_file import job_lock
 from radscribe.experiments.jobs import ModelingSettings, launch
 from radscribe.job import run_job
 from radscribe.models.artefact import Artefact
@@ -133,6 +134,12 @@ def test_two_torchrun_agents_give_the_loss_of_one_process(tmp_path, one_process)
         for agent in agents:
             agent.terminate()
     assert_same_training(job, one_process)
+
+
+def test_a_job_that_is_running_is_not_started_again(tmp_path):
+    job = job_file(tmp_path / "job", STILL)
+    with job_lock(job.parent), pytest.raises(RadscribeError, match="Another process is running"):
+        run_job(job)
 
 
 def test_running_out_of_memory_names_the_setting_to_lower(tmp_path, monkeypatch):

@@ -5,19 +5,22 @@ The file holds training and validation studies only. The model appears beside it
 
 import dataclasses
 import logging
+import os
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 import radscribe
 from radscribe.errors import RadscribeError
-from radscribe.experiments.job_file import MODEL_FOLDER, read_job
+from radscribe.experiments.job_file import MODEL_FOLDER, job_lock, read_job
 from radscribe.imaging.store import ImageStore
 from radscribe.models.artefact import Artefact
 from radscribe.models.building import new_captioner
@@ -35,19 +38,24 @@ _LIBRARIES = ("torch", "transformers", "tokenizers", "timm", "accelerate", "nump
 
 def run_job(path: Path, on_epoch: Callable[[dict[str, float]], None] | None = None) -> Path:
     """Train, or go on training, and return the model's folder. `on_epoch` may raise to prune a trial."""
+    job, folder = read_job(path), path.parent
+    is_first_process = os.environ.get("RANK", "0") == "0"
     try:
-        return _train(path, on_epoch)
+        with job_lock(folder).acquire(timeout=0) if is_first_process else nullcontext():
+            return _train(job, folder, on_epoch)
+    except Timeout:
+        raise RadscribeError(f"Another process is running {path}. Wait for it to end.") from None
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            name = job["experiment"]["family"] or job["name"]
             raise RadscribeError(
-                "Training ran out of memory. Lower training.micro_batch_size, which keeps the batch whole "
-                "and works through it in parts: --params overrides.training.micro_batch_size=2"
+                "Training ran out of memory. Work through each batch in smaller parts: "
+                f"--params experiments.{name}.training.micro_batch_size=1"
             ) from error
         raise
 
 
-def _train(path: Path, on_epoch: Callable[[dict[str, float]], None] | None) -> Path:
-    job, folder = read_job(path), path.parent
+def _train(job: dict[str, Any], folder: Path, on_epoch: Callable[[dict[str, float]], None] | None) -> Path:
     if (folder / MODEL_FOLDER).exists():
         return folder / MODEL_FOLDER
     experiment = Experiment.from_dict(job["experiment"])

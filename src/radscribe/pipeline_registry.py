@@ -1,6 +1,7 @@
 """The project's pipelines. Those that depend on the suite are built from the parameters."""
 
 from pathlib import Path
+from typing import Any
 
 from kedro.framework.project import settings
 from kedro.pipeline import Pipeline
@@ -40,7 +41,7 @@ def register_pipelines() -> dict[str, Pipeline]:
         "reporting": reporting.create_pipeline(),
     }
     # For kedro-viz's menu. `overrides` are meant for the chosen suite, and may not fit the others.
-    plain = run.parameters | {"overrides": {}}
+    plain: dict[str, Any] = run.parameters | {"overrides": {}}
     suites = {f"suite_{name}": modeling.create_pipeline(read_suite(plain, name)) for name in plain["suites"]}
     return {"__default__": sum((pipelines[name] for name in DEFAULT_RUN), Pipeline([]))} | pipelines | suites
 

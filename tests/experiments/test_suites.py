@@ -50,7 +50,7 @@ def test_overrides_reach_every_experiment_and_seeds_share_a_family():
 
 def test_only_what_shapes_the_weights_counts_for_them():
     plain = experiment("swin_gpt2").what_shapes_weights()
-    relabelled = {"description": "Other.", "decoding": {"beams": 2}, "training": {"label_smoothing": 0.0}}
+    relabelled = {"description": "Other.", "decoding": {"beams": 2}, "training": {"micro_batch_size": 1}}
     assert experiment("swin_gpt2", overrides=relabelled).what_shapes_weights() == plain
     for change in ({"seed": 1}, {"training": {"epochs": 9}}, {"model": {"concepts": {"append": True}}}):
         assert experiment("swin_gpt2", overrides=change).what_shapes_weights() != plain

@@ -151,6 +151,18 @@ def test_before_any_data_the_last_line_is_the_command_to_run(tmp_path):
     assert result.stderr.endswith("kedro run --pipelines data_engineering,concept_annotation,llm_cleaning\n")
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [("--env rocov", "rocov"), ("--pipelines modelling", "modeling"), ("--params overrides=2", "take names")],
+)
+def test_a_mistyped_option_ends_in_a_message(demo_workspace, options, message):
+    result = subprocess.run(
+        [KEDRO, "run", *options.split()], cwd=demo_workspace, capture_output=True, text=True
+    )
+    assert result.returncode == 1 and "Traceback" not in result.stdout + result.stderr
+    assert message in result.stderr.rpartition("Error: ")[2]
+
+
 def test_a_second_run_is_turned_away_and_a_killed_one_leaves_no_lock(workspace):
     command = [
         KEDRO,
@@ -205,6 +217,9 @@ def test_tuning_resumes_survives_divergence_shares_the_lock_and_feeds_modeling(w
     run(workspace, "modeling", **tuned)
     trained = Artefact.open(workspace / "data/06_models/demo/best").record["experiment"]["training"]
     assert trained["learning_rate"] == second["best_params"]["training.learning_rate"]
+    edit_studies(workspace, "validation", "A nodule in the left lung.")
+    with pytest.raises(RadscribeError, match="tuned on other training and validation studies"):
+        run(workspace, "modeling", **tuned)
 
 
 def test_retrieval_needs_no_training_and_its_texts_stay_out_of_an_export(workspace, tmp_path, log):

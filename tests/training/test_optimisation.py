@@ -4,6 +4,7 @@ from torch.nn import functional
 
 from radscribe.experiments.suites import merge
 from radscribe.training.batches import Shares
+from radscribe.training.checkpoints import Position
 from radscribe.training.examples import Feeder
 from radscribe.training.optimisation import learning_rate
 from radscribe.training.settings import TrainingSettings
@@ -55,6 +56,18 @@ def test_fast_path_gives_the_plain_path_s_loss_and_gradients(tmp_path, frozen, p
 
     torch.testing.assert_close(fast / tokens, plain.detach())
     torch.testing.assert_close(fast_gradients, gradients(trainer.captioner), atol=1e-5, rtol=1e-4)
+
+
+def test_an_epoch_s_batches_weigh_every_token_alike(tmp_path, monkeypatch):
+    """Short texts in one batch and long ones in another add up to the gradient of one mixed batch."""
+    experiment = tiny.experiment({"encoder": STILL_SWIN, "decoder": tiny.GPT2})
+    trainer = tiny.trainer(experiment, tiny.write_store(tmp_path / "store"), tmp_path)
+    examples = sorted((forms[0] for forms in trainer.samples), key=lambda each: len(each.tokens))
+    monkeypatch.setattr(trainer.optimisation, "apply", lambda _: None)
+    trainer.train_epoch([examples[:2], examples[2:]], Position())
+    summed = gradients(trainer.captioner)
+    (2 * plain_loss(trainer, examples)).backward()
+    torch.testing.assert_close(summed, gradients(trainer.captioner), atol=1e-5, rtol=1e-4)
 
 
 def test_learning_rate_warms_up_and_then_falls_in_a_line():

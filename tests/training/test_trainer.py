@@ -42,6 +42,13 @@ def test_stops_on_one_score_and_keeps_the_epoch_that_another_chose(store, tmp_pa
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["best-3.pt", "last.pt"]
 
 
+def test_scores_are_computed_in_full_precision(store, tmp_path):
+    callbacks = Callbacks(lambda *_: {"cider": float(torch.is_autocast_enabled("cpu"))})
+    trainer = tiny.trainer(tiny.experiment(FUSED), store, tmp_path, callbacks)
+    trainer.accelerator.autocast = lambda: torch.autocast("cpu")
+    assert trainer.run()[0]["cider"] == 0
+
+
 def test_frozen_epochs_train_only_what_is_new_and_use_the_cache(store, tmp_path):
     seen = []
     callbacks = Callbacks(

@@ -85,7 +85,7 @@ def _find_scores(artefact: Artefact) -> dict[str, Any] | None:
             )
             return {
                 "split": records["split"],
-                "protocol": records["protocol"],
+                "protocol": ", ".join(shown["signature"].str.extract(r"protocol=(\w+)")[0].dropna().unique()),
                 "synthetic": bool(summary and read_json(summary)["synthetic"]),
                 "scores": shown[_SCORE_COLUMNS].to_dict("records"),
             }

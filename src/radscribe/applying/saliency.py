@@ -18,6 +18,7 @@ from radscribe.training.batches import chunks
 _CELLS = 8  # across a view
 _WINDOW = 2  # cells across what is hidden at once
 _HIDDEN_AT_ONCE = 16
+_OTHER_SIDE = {"left": "right", "right": "left", "Left": "Right", "Right": "Left"}
 _SENTENCE_END = re.compile(r"[.;](?=\s|$)")
 
 
@@ -45,9 +46,7 @@ def explain(captioner: Captioner, views: np.ndarray, text: str) -> list[Saliency
             view
         ].mean()
         studies.append(hidden)
-    scores = np.concatenate(
-        [_log_probabilities(captioner, part, text, spans) for part in chunks(studies, _HIDDEN_AT_ONCE)]
-    )
+    scores = _either_side(captioner, studies, text, spans)
     drops, times = np.zeros((len(spans), count, _CELLS, _CELLS)), np.zeros((count, _CELLS, _CELLS))
     for (view, row, column), fall in zip(corners, scores[0] - scores[1:], strict=True):
         cells = np.s_[view, row : row + _WINDOW, column : column + _WINDOW]
@@ -69,6 +68,28 @@ def _phrases(text: str, mentions: Sequence[Mention]) -> list[tuple[int, int]]:
         is_last = not any(mention.end <= other.start < end for other in mentions)
         spans.append((start, end if is_last else mention.end))
     return spans
+
+
+def _either_side(
+    captioner: Captioner, studies: Sequence[np.ndarray], text: str, spans: Sequence[tuple[int, int]]
+) -> np.ndarray:
+    """The log probability of each span as written or with its side swapped.
+
+    A hidden square can itself look like a finding. On the healthy side it would then make the written
+    side less likely, and seem to be what the finding rests on.
+    """
+
+    def follow(text: str, spans: Sequence[tuple[int, int]]) -> np.ndarray:
+        parts = chunks(studies, _HIDDEN_AT_ONCE)
+        return np.concatenate([_log_probabilities(captioner, part, text, spans) for part in parts])
+
+    scores = follow(text, spans)
+    for number, (start, end) in enumerate(spans):
+        swapped = re.sub(r"\w+", lambda word: _OTHER_SIDE.get(word[0], word[0]), text[start:end])
+        if swapped != text[start:end]:
+            other = follow(text[:start] + swapped, [(start, start + len(swapped))])[:, 0]
+            scores[:, number] = np.logaddexp(scores[:, number], other)
+    return scores
 
 
 @torch.no_grad()

@@ -6,9 +6,11 @@ import re
 from typing import Any
 
 import click
+from kedro.config import MissingConfigException
 from kedro.framework.cli.project import run as kedro_run
 from kedro.io import DatasetError
 from kedro.validation.exceptions import ParameterValidationError
+from yaml import YAMLError
 
 from radscribe.errors import RadscribeError
 
@@ -25,8 +27,16 @@ def _run(**options: Any) -> Any:
         raise click.ClickException(
             re.sub(r"\s*(For further information.*|\[type=.*)", "", str(error))
         ) from None
-    except RadscribeError as error:
+    except (RadscribeError, MissingConfigException, YAMLError) as error:
         raise click.ClickException(str(error)) from None
+    except ValueError as error:
+        if str(error).startswith("Pipeline contains no nodes"):
+            raise click.ClickException(
+                "No node is left to run. Check the filters. Oracles and tuned experiments are not tuned."
+            ) from None
+        if str(error).startswith("Failed to find the pipeline"):
+            raise click.ClickException(str(error)) from None
+        raise
     except DatasetError as error:
         if isinstance(error.__cause__, RadscribeError):
             raise click.ClickException(str(error.__cause__)) from None

@@ -3,12 +3,19 @@
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from radscribe.errors import RadscribeError
 from radscribe.storage import check_format, read_json
 
 JOB_FORMAT = 1
 JOB_FILE = "job.json"
 MODEL_FOLDER = "model"
+
+
+def job_lock(folder: Path) -> FileLock:
+    """Held while the job trains. Under torchrun that can outlast the run that started it."""
+    return FileLock(folder.with_name(f"{folder.name}.lock"))
 
 
 def read_job(path: Path) -> dict[str, Any]:

@@ -8,10 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from filelock import Timeout
 from pydantic import Field
 
 from radscribe.errors import RadscribeError
-from radscribe.experiments.job_file import JOB_FILE, JOB_FORMAT, MODEL_FOLDER
+from radscribe.experiments.job_file import JOB_FILE, JOB_FORMAT, MODEL_FOLDER, job_lock
 from radscribe.experiments.material import Material
 from radscribe.fingerprint import fingerprint
 from radscribe.models.artefact import INDEX_FOLDER, Artefact
@@ -35,6 +36,13 @@ def train_or_reuse(
 ) -> Path:
     """The folder of the experiment's model artefact."""
     folder = job_folder(material, cache, evaluation)
+    try:
+        job_lock(folder).acquire(timeout=0).lock.release()
+    except Timeout:
+        logger.warning(
+            "An earlier radscribe.job is still training %s. Waiting for it to end or be stopped.", name
+        )
+        job_lock(folder).acquire().lock.release()
     if settings.force and folder.exists():
         shutil.rmtree(folder)
     if (folder / MODEL_FOLDER).exists():

@@ -39,6 +39,12 @@ class Material:
         ordered = self.concept_vocabulary.sort_values("index")
         return dict(zip(ordered["cui"], ordered["name"], strict=True))
 
+    @property
+    def seen_fingerprint(self) -> str:
+        """Of which studies are for training and validation, whatever an experiment makes of them."""
+        seen = self.studies[self.studies["split"] != "test"].sort_values("id")
+        return fingerprint(seen[["id", "split", "text"]].to_numpy())
+
     def split_fingerprint(self, name: str) -> str:
         return fingerprint([(study, self.store.view_digests(study["id"])) for study in self.split(name)])
 

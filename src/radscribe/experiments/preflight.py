@@ -27,7 +27,8 @@ def check_selection(name: str, experiment: Experiment, evaluation: EvaluationSet
 def check_buildable(name: str, experiment: Experiment, images: ImageSettings, cache: Path) -> None:
     """Build the model, which loads every checkpoint. One built from the hub before is not built again."""
     passed = cache / "checked" / fingerprint(experiment.model, experiment.augmentation, images.shape)
-    if passed.exists() and not any(Path(each).is_dir() for each in checkpoints(experiment)):
+    local = any(Path(each).is_dir() for each in checkpoints(experiment))
+    if passed.exists() and not local:
         return
     from radscribe.models.building import new_captioner
 
@@ -41,4 +42,5 @@ def check_buildable(name: str, experiment: Experiment, images: ImageSettings, ca
     except RadscribeError as error:
         raise RadscribeError(f"{name}: {error}") from error
     gc.collect()
-    write_json(passed, name)
+    if not local:
+        write_json(passed, name)

@@ -26,17 +26,21 @@ class Suite:
 def read_suite(parameters: Mapping[str, Any], name: str | None = None) -> Suite:
     """The suite or single experiment called `name`, by default the one that the parameters choose."""
     name = str(parameters["suite"]) if name is None else name
-    entries, suites = parameters["experiments"], parameters["suites"]
+    entries, suites, overrides = (parameters.get(key, {}) for key in ("experiments", "suites", "overrides"))
+    if not all(isinstance(each, Mapping) for each in (entries, suites, overrides)):
+        raise RadscribeError(
+            "experiments, suites and overrides take names, as in overrides.training.epochs=2."
+        )
     if name not in suites and name not in entries:
         raise RadscribeError(
             f"There is no suite or experiment called {name}.{_nearest(name, [*suites, *entries])} "
             f"The suites are {', '.join(suites)}."
         )
     experiments: dict[str, Experiment] = {}
-    for member in suites.get(name, [name]):
-        experiments |= _with_seeds(
-            member, merge(_inherit(member, entries), parameters.get("overrides") or {})
-        )
+    members = suites.get(name, name)
+    # `--params` cannot carry a list, so there the names are joined by `+`.
+    for member in members if isinstance(members, list) else str(members).split("+"):
+        experiments |= _with_seeds(member, merge(_inherit(member, entries), overrides))
     if not experiments:
         raise RadscribeError(f"suites.{name} is empty. List at least one experiment.")
     return Suite(name, experiments)

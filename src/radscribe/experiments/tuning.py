@@ -123,7 +123,19 @@ def tune(
     while (done := len(study.get_trials(deepcopy=False, states=finished))) < settings.trials:
         logger.info("Tuning %s: %d of %d trials are done.", name, done, settings.trials)
         study.optimize(objective, n_trials=1)
-    return _summary(name, study)
+    return _summary(name, study) | {"studies": material.seen_fingerprint}
+
+
+def with_best_settings(material: Material, result: dict[str, Any]) -> Material:
+    """Refuses a search on other studies, some of which may now lie in the test split."""
+    experiment = material.experiment
+    if result["studies"] != material.seen_fingerprint:
+        raise RadscribeError(
+            f"{experiment.tuned_from} was tuned on other training and validation studies. Run this command "
+            f"with `--pipelines tuning` and suite={experiment.tuned_from} first."
+        )
+    logger.info("%s takes these settings from tuning: %s", experiment.family, result["best_params"])
+    return dataclasses.replace(material, experiment=with_values(experiment, result["best_params"]))
 
 
 def _open_study(name: str, url: str | None, folder: Path) -> "optuna.Study":

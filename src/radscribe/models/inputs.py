@@ -2,7 +2,7 @@
 
 import dataclasses
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,9 +31,13 @@ class Images:
         return len(self.counts)
 
     def to(self, device: torch.device) -> Self:
+        return self.map_input(lambda tensor: tensor.to(device, non_blocking=True))
+
+    def map_input(self, change: Callable[[Tensor], Tensor]) -> Self:
+        """Apply `change` to what the model will read: the features, or else the pixels."""
         if self.features is not None:
-            return dataclasses.replace(self, features=self.features.to(device, non_blocking=True))
-        return dataclasses.replace(self, pixels=self.pixels.to(device, non_blocking=True))
+            return dataclasses.replace(self, features=change(self.features))
+        return dataclasses.replace(self, pixels=change(self.pixels))
 
     def repeat(self, times: int) -> Self:
         """Each study `times` over, one after another."""

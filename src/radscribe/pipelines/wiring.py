@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from radscribe.experiments.material import Material
-from radscribe.experiments.suites import with_values
+from radscribe.experiments.tuning import with_best_settings
 from radscribe.training.settings import Experiment
 
 
@@ -21,8 +21,8 @@ def material_inputs(experiment: Experiment) -> list[str]:
 
 
 def material(experiment: Experiment, *inputs: Any) -> Material:
-    tables, tuning = inputs[:5], inputs[5:]
-    return Material(with_values(experiment, tuning[0]["best_params"]) if tuning else experiment, *tables)
+    plain, tuning = Material(experiment, *inputs[:5]), inputs[5:]
+    return with_best_settings(plain, *tuning) if tuning else plain
 
 
 def load_material(experiment: Experiment, load: Callable[[str], Any]) -> Material:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -27,9 +27,9 @@ def plan_epoch(
 ) -> list[Sequence[Example]]:
     """Every sample once, in one of its forms, in batches of similar length so that little is padding."""
     random = np.random.default_rng([seed, epoch])
-    drawn = [samples[n][random.integers(len(samples[n]))] for n in random.permutation(len(samples))]
+    drawn = [samples[n][int(random.integers(len(samples[n])))] for n in random.permutation(len(samples))]
     # Equal texts are equally long, so sorting much of a small corpus would fill a batch with one text.
-    pooled = np.clip(len(drawn) // (size * _FEWEST_POOLS), 1, _MOST_BATCHES_IN_POOL)
+    pooled = min(max(len(drawn) // (size * _FEWEST_POOLS), 1), _MOST_BATCHES_IN_POOL)
     batches = [
         batch
         for pool in chunks(drawn, size * pooled)
@@ -43,6 +43,10 @@ class Part:
     batch: Batch
     weight: float  # 0 for a stand-in, where a short batch has nothing for this process
     token_weights: Tensor | None = None  # of each token's loss, where they are not all 1
+
+    def pin_memory(self) -> "Part":
+        """Called by the data loader. The images are the only tensors of any size."""
+        return replace(self, batch=replace(self.batch, images=self.batch.images.map_input(Tensor.pin_memory)))
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,9 @@ def rewarded_part(captioner: Captioner, part: Part, settings: SelfCriticalSettin
     samples = Search(captioner.decoder, codec, DecodingSettings(temperature=1.0)).sample(memory, seeds, count)
     references = [row[is_token].tolist() for row, is_token in zip(batch.tokens, batch.is_token, strict=True)]
     wanted = [codec.decode(row) for row in references for _ in range(count)]
-    scores = reward([codec.decode(row) for row in samples], wanted).reshape(-1, count)
+    # BERTScore's DeBERTa overflows in half precision.
+    with torch.autocast(captioner.device.type, enabled=False):
+        scores = reward([codec.decode(row) for row in samples], wanted).reshape(-1, count)
     advantages = (scores - scores.mean(1, keepdims=True)) / (count - 1)
     weights = np.column_stack([advantages, np.full(len(scores), settings.reference_weight)]).ravel()
     texts = [row for n, own in enumerate(references) for row in (*samples[n * count : (n + 1) * count], own)]

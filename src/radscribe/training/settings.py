@@ -1,6 +1,6 @@
 """An experiment: a model, how it is trained, and how it writes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from radscribe.models.settings import DecodingSettings, ModelSettings, Settings
@@ -114,4 +114,7 @@ class Experiment(Settings):
     def what_shapes_weights(self) -> dict[str, Any]:
         """Validation always decodes greedily, so experiments that differ in decoding share one training."""
         shaping = ("text", "images", "seed", "model", "training", "augmentation")
-        return {name: value for name, value in self.changes().items() if name in shaping}
+        # A batch's parts add up to the same step, except under a loss that compares the studies of a part.
+        parts = self.training.micro_batch_size if self.model.contrastive_weight else None
+        plain = replace(self, training=replace(self.training, micro_batch_size=parts, compile=False))
+        return {name: value for name, value in plain.changes().items() if name in shaping}

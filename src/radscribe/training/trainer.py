@@ -146,6 +146,10 @@ class Trainer:
         shares = Shares(rest, self.feeder, self.settings.micro_batch_size, process, accelerator.num_processes)
         # Samples are scored by the model that drew them, so self-critical epochs have no dropout.
         self.captioner.train(not self_critical)
+        for module in self.captioner.modules():
+            # These have no dropout of their own, and cuDNN gives their gradient only in training mode.
+            if isinstance(module, torch.nn.RNNBase):
+                module.train()
         saved = looked = time.monotonic()
         recent, recent_tokens = torch.zeros((), device=accelerator.device), 0
         steps = zip(rest, shares.load(accelerator.device), strict=True)

@@ -65,8 +65,8 @@ class Validation:
             labels = batch.tokens[batch.is_token]
             loss = functional.cross_entropy(self._captioner(batch).logits.float(), labels, reduction="sum")
             sums.append((float(loss), len(labels), len(examples)))
-        loss, tokens, studies = map(sum, zip(*gather_object(sums), strict=True))
-        return {"validation_loss": float(loss) / tokens, "validation_studies": studies}
+        total, tokens, studies = map(sum, zip(*gather_object(sums), strict=True))
+        return {"validation_loss": total / tokens, "validation_studies": studies}
 
     def _scores(self, score: Scorer) -> dict[str, float]:
         captioner, studies, greedy = self._captioner, self._written, DecodingSettings()
@@ -78,5 +78,7 @@ class Validation:
             [(caption.text, study.text) for caption, study in zip(captions, studies, strict=True)]
         )
         main = self._accelerator.is_main_process
-        scores = score([text for text, _ in pairs], [text for _, text in pairs]) if main else None
+        # BERTScore's DeBERTa overflows in half precision.
+        with torch.autocast(captioner.device.type, enabled=False):
+            scores = score([text for text, _ in pairs], [text for _, text in pairs]) if main else None
         return broadcast_object_list([scores])[0]

@@ -25,7 +25,6 @@ def create_pipeline(suite: Suite, run: Run) -> Pipeline:
         records = {
             "suite": suite.name,
             "split": settings.split,
-            "protocol": settings.protocol,
             "command": run.command(),
             "models": {system: result["record"] for system, result in by_system.items()},
             "tuning": {system: result["tuning"] for system, result in by_system.items() if result["tuning"]},
@@ -65,6 +64,8 @@ def find_nearest_studies(
     ids, train_ids = (
         list(studies.loc[studies["split"] == split, "id"]) for split in (settings.split, "train")
     )
+    if not ids:
+        raise RadscribeError(f"The corpus has no {settings.split} study. Set evaluation.split=validation.")
     return pd.DataFrame(
         {"id": ids, "nearest_id": find_nearest(ids, train_ids, store, settings.nearest_encoder, cache)}
     )
