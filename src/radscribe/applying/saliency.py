@@ -16,7 +16,7 @@ from radscribe.models.inputs import Batch, Images
 from radscribe.training.batches import chunks
 
 _CELLS = 8  # across a view
-_WINDOW = 2  # cells across what is hidden at once
+_WINDOW = 3  # cells across what is hidden at once
 _HIDDEN_AT_ONCE = 16
 _OTHER_SIDE = {"left": "right", "right": "left", "Left": "Right", "Right": "Left"}
 _SENTENCE_END = re.compile(r"[.;](?=\s|$)")
@@ -36,26 +36,30 @@ def explain(captioner: Captioner, views: np.ndarray, text: str) -> list[Saliency
     if not stated:
         return []
     spans = _phrases(text, stated)
-    count, size = views.shape[:2]
-    edges = np.linspace(0, size, _CELLS + 1).round().astype(int)
-    corners = list(product(range(count), range(_CELLS - _WINDOW + 1), range(_CELLS - _WINDOW + 1)))
-    studies = [views]
-    for view, row, column in corners:
-        hidden = views.copy()
-        hidden[view, edges[row] : edges[row + _WINDOW], edges[column] : edges[column + _WINDOW]] = views[
-            view
-        ].mean()
-        studies.append(hidden)
-    scores = _either_side(captioner, studies, text, spans)
-    drops, times = np.zeros((len(spans), count, _CELLS, _CELLS)), np.zeros((count, _CELLS, _CELLS))
-    for (view, row, column), fall in zip(corners, scores[0] - scores[1:], strict=True):
-        cells = np.s_[view, row : row + _WINDOW, column : column + _WINDOW]
-        drops[:, *cells] += fall[:, None, None]
-        times[cells] += 1
+    # Each view is shown alone. Together, a finding hidden in one view would still be read from another.
+    drops = np.stack([_view_drops(captioner, view, text, spans) for view in views], axis=1)
     return [
-        Saliency(mention, text[start:end].strip(" ,"), each / times)
+        Saliency(mention, text[start:end].strip(" ,"), each)
         for mention, (start, end), each in zip(stated, spans, drops, strict=True)
     ]
+
+
+def _view_drops(
+    captioner: Captioner, view: np.ndarray, text: str, spans: Sequence[tuple[int, int]]
+) -> np.ndarray:
+    """(spans, cells, cells): the mean fall over the squares that hide each cell."""
+    edges = np.linspace(0, len(view), _CELLS + 1).round().astype(int)
+    corners = list(product(range(_CELLS - _WINDOW + 1), repeat=2))
+    studies = [view[None].copy() for _ in range(len(corners) + 1)]
+    for hidden, (row, column) in zip(studies[1:], corners, strict=True):
+        hidden[0, edges[row] : edges[row + _WINDOW], edges[column] : edges[column + _WINDOW]] = view.mean()
+    scores = _either_side(captioner, studies, text, spans)
+    drops, times = np.zeros((len(spans), _CELLS, _CELLS)), np.zeros((_CELLS, _CELLS))
+    for (row, column), fall in zip(corners, scores[0] - scores[1:], strict=True):
+        cells = np.s_[row : row + _WINDOW, column : column + _WINDOW]
+        drops[:, *cells] += fall[:, None, None]
+        times[cells] += 1
+    return drops / times
 
 
 def _phrases(text: str, mentions: Sequence[Mention]) -> list[tuple[int, int]]:
