@@ -40,6 +40,13 @@ CASES = {
     "Pneumothorax: none. Effusion: no. Edema: mild.": "-pneumothorax -effusion +edema",
     "Effusion is present, pneumothorax is not.": "+effusion -pneumothorax",
     "Pneumothorax after chest tube removal.": "+pneumothorax -chest tube",
+    # Shorthand.
+    "Opacity, ?left basal pneumonia. Cardiomegaly.": "+opacity ?pneumonia +cardiomegaly",
+    "Opacity (? atelectasis) and a nodule.": "+opacity ?atelectasis +nodule",
+    "Pneumonia? Cardiomegaly.": "?pneumonia +cardiomegaly",
+    "Effusion (-), edema (+), nodule (?), cardiomegaly": "-effusion +edema ?nodule +cardiomegaly",
+    "CT is more sensitive in detecting small nodules.": "?nodules",
+    "The heart is borderline in size.": "?borderline in size",
     # The scope ends.
     "No effusion but a nodule.": "-effusion +nodule",
     "No effusion. Nodule.": "-effusion +nodule",

@@ -30,7 +30,8 @@ _SAID_OF = {
 _LINK = re.compile(
     r"(?:[\s-]+(?:\w+ly|is|are|was|were|has|been|appears?|remains?|again|still|now|not|of|in|within|the|size|to"
     r"|mild|moderate|borderline|stable|unchanged|persistent|at|least|somewhat|left|right|both|x{4}"
-    r"|upper|limits?|top|normal(?=\s+(?:or|to)\b)|(?<=normal\s)or|silhouette))*[\s-]+",
+    r"|upper|limits?|top|normal(?=\s+(?:or|to)\b)|(?<=normal\s)or|silhouette"
+    r"|middle|(?:(?<=upper\s)|(?<=middle\s))and))*[\s-]+",
     re.IGNORECASE,
 )
 _SHARED_NOUN = re.compile(r"\s*(?:and/or|and|or|/)\s*", re.IGNORECASE)

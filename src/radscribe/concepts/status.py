@@ -58,6 +58,7 @@ _CUES = {
         | concern(?:ing)?\s+for | worrisome
         | suggest(?:s|ed|ing|ive|ion)? | possibility | favou?r(?:s|ed|ing)? | differential(?:\s+\w+){{0,2}}
         | (?:evaluat|assess|correlat)\w+\s+(?:clinically\s+)?for | if(?:\s+there\s+is)? | borderline
+        | (?:in)?sensitiv\w+\s+(?:for|in|to)
     """,
     "either": r"versus | vs",
     "deny_after": rf"""
@@ -110,6 +111,10 @@ _GRANTED = re.compile(
     re.IGNORECASE,
 )
 _PREFIX = re.compile(r"\bnon[\s‐‑-]$", re.IGNORECASE)
+# Shorthand: "?left pneumonia", "pneumonia?", "pneumonia (?)" and "effusion (-)".
+_QUERY_BEFORE = re.compile(r"(?<!\w)\?\s*(?:[\w-]+\s+){0,3}$")
+_QUERY_AFTER = re.compile(r"\?|\s*\(\?\)")
+_MINUS_AFTER = re.compile(r"\s*\([-−–]\)")
 _ARTICLE_AND_SIDE = re.compile(r"\s*(?:(?:the|a|left|right|both)\s+)*", re.IGNORECASE)
 _ADJACENT_ONLY = re.compile(r"removal|free", re.IGNORECASE)
 _CIRCUMSTANCE = re.compile(r"after|following|post|status|due|secondary|caused", re.IGNORECASE)
@@ -135,6 +140,11 @@ def _status(
 ) -> Status:
     if mention.category != "anatomy" and _PREFIX.search(sentence, max(mention.start - 4, 0), mention.start):
         return "absent"
+    if mention.category in ("finding", "device"):
+        if _MINUS_AFTER.match(sentence, mention.end):
+            return "absent"
+        if _QUERY_AFTER.match(sentence, mention.end) or _QUERY_BEFORE.search(sentence, 0, mention.start):
+            return "uncertain"
     if not cues or mention.category == "modality":
         return "present"
     before = [cue for cue in cues if cue.end() <= mention.start]
