@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from radscribe.errors import RadscribeError
 from radscribe.models.decoder import Decoder, Memory, State
+from radscribe.models.dense import speed_up_linear_layers
 from radscribe.models.networks import load_network, network_config
 from radscribe.models.settings import DecoderSettings
 from radscribe.models.tokens import TextCodec
@@ -42,6 +43,7 @@ class TransformerDecoder(Decoder):
                 f"model.max_tokens is {codec.max_tokens}, and the decoder has "
                 f"{config.max_position_embeddings} positions. Lower it."
             )
+        speed_up_linear_layers(self.network)
         self.width = config.hidden_size
 
     def forward(self, tokens: Tensor, is_token: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
