@@ -1,8 +1,12 @@
 # See docs/experiments.md for every setting. An entry states what differs from the one that it extends.
 suites:
   demo: [demo_swin_gpt2, demo_swin_gpt2_cui]
-  laptop: [laptop_transformer]
-  laptop_decoding: [laptop_transformer, laptop_consensus, laptop_retrieval]
+  laptop: [laptop_steered, laptop_greedy]
+  laptop_decoding: [laptop_steered, laptop_greedy, laptop_consensus, laptop_retrieval, laptop_unaided]
+  laptop_ablation: [
+    laptop_steered, laptop_greedy, laptop_consensus, laptop_retrieval, laptop_unaided, laptop_longer,
+    short, short_cleaned, short_cui, short_resnet, short_one_token, short_unregularised, short_self_critical,
+  ]
   laptop_concepts: [laptop_transformer, laptop_cui, laptop_cui_oracle]
   laptop_gru: [laptop_bert_gru, laptop_bert_gru_oracle]
 
@@ -11,6 +15,7 @@ suites:
   rocov2_table5: [swin_gpt2_cui, vit_gpt2_cui, qwen2_vl, blip, deepseek_vl, vit_biomedlm]
   rocov2_table7: [swin_gpt2, swin_gpt2_cui, swin_bart, vit_gpt2, vit_gpt2_cui, effb0_gpt2, effb7_gpt2]
   rocov2_fusion: [swin_gpt2, swin_gpt2_cui, swin_gpt2_cui_concat, swin_gpt2_cui_appended, swin_gpt2_cui_oracle]
+  rocov2_steered: [swin_gpt2_raw, swin_gpt2_steered]
   rocov2_all: [
     effb0_lstm_raw, effb7_lstm_raw, swin_gpt2_raw, vit_gpt2_raw, deepseek_vl_raw, vit_biomedlm_raw,
     swin_gpt2, swin_gpt2_cui, swin_bart, vit_gpt2, vit_gpt2_cui, effb0_gpt2, effb7_gpt2,
@@ -19,6 +24,7 @@ suites:
   ]
 
   iu_xray: [vit_bert_gru, vit_bert_gru_oracle]
+  iu_xray_steered: [vit_bert_gru, vit_bert_gru_steered]
   iu_xray_all: [
     vit_bert_gru, vit_bert_gru_no_clahe, vit_bert_gru_no_augmentation, vit_bert_gru_no_contrastive,
     vit_bert_gru_per_study, vit_bert_gru_oracle,
@@ -57,16 +63,36 @@ experiments:
         config: {n_embd: 256, n_layer: 2, n_head: 4, n_positions: 128, attn_pdrop: 0.0}
     training: {epochs: 8, batch_size: 32, learning_rate: 7.0e-4, weight_decay: 0.1}
     decoding: {no_repeat_ngram: 3}
-  laptop_consensus:
+  laptop_greedy:
     extends: laptop_transformer
-    description: The laptop model, writing the consensus of its samples.
-    compare_with: laptop_transformer
+    description: Frozen DINOv2-small and a two-layer transformer, trained on raw texts.
+    text: raw
+    training: {learning_rate: 2.0e-3}
+  laptop_steered:
+    extends: laptop_greedy
+    description: The same weights, steered toward the texts of similar training images.
+    compare_with: laptop_greedy
+    decoding: &steered {method: steered, beams: 16, neighbours: 4000, no_repeat_ngram: 3}
+  laptop_unaided:
+    extends: laptop_steered
+    description: The same weights, steered toward their own samples, as an exported model is.
+    compare_with: laptop_steered
+    decoding: {neighbours: 0}
+  laptop_consensus:
+    extends: laptop_greedy
+    description: The same weights, writing the consensus of their samples.
+    compare_with: laptop_steered
     decoding: {method: consensus}
   laptop_retrieval:
-    extends: laptop_consensus
-    description: The laptop model, writing the consensus of its samples and of the nearest training texts.
-    compare_with: laptop_consensus
-    decoding: {neighbours: 200}
+    extends: laptop_steered
+    description: The same weights, writing the sample that agrees most with the texts of similar training images.
+    compare_with: laptop_steered
+    decoding: {method: consensus}
+  laptop_longer:
+    extends: laptop_steered
+    description: The laptop recipe, trained longer and with more weight decay.
+    compare_with: laptop_steered
+    training: {epochs: 14, weight_decay: 0.6}
   laptop_cui:
     extends: laptop_transformer
     description: The laptop model with predicted concepts.
@@ -88,6 +114,44 @@ experiments:
     extends: laptop_bert_gru
     description: "Oracle: the stand-in GRU over bidirectional states of the reference."
     model: {oracle: text}
+
+  # The laptop recipe at two fifths of its training time, and one change to that at a time.
+  short:
+    extends: laptop_steered
+    description: The laptop recipe with a decoder of half the width.
+    compare_with: laptop_steered
+    model: {decoder: {config: {n_embd: 128}}}
+  short_cleaned:
+    extends: short
+    description: The short run on cleaned texts.
+    compare_with: short
+    text: cleaned
+  short_cui:
+    extends: short
+    description: The short run with predicted concepts.
+    compare_with: short
+    model: {concepts: {fusion: add}}
+  short_resnet:
+    extends: short
+    description: The short run over a frozen ResNet-18.
+    compare_with: short
+    model: {encoder: {checkpoint: timm/resnet18.a1_in1k}}
+  short_one_token:
+    extends: short
+    description: The short run with one image token in place of 17.
+    compare_with: short
+    model: {encoder: {grid: 0}}
+  short_unregularised:
+    extends: short
+    description: The short run without dropout or weight decay.
+    compare_with: short
+    model: {dropout: 0.0, decoder: {config: {resid_pdrop: 0.0, embd_pdrop: 0.0}}}
+    training: {weight_decay: 0.0}
+  short_self_critical:
+    extends: short
+    description: The short run, and then an epoch that rewards CIDEr.
+    compare_with: short
+    training: {self_critical: {epochs: 1, learning_rate: 2.0e-4}}
 
   # Fadhilah and Utama, on ROCOv2. Table 4 trains on raw captions, and tables 5 to 7 on cleaned ones.
   swin_gpt2:
@@ -117,6 +181,11 @@ experiments:
     description: Swin-B and GPT-2, on raw captions.
     paper_rows: [{paper: rocov2, table: 4, row: Swin Transformer Base-GPT2}]
     text: raw
+  swin_gpt2_steered:
+    extends: swin_gpt2_raw
+    description: Swin-B and GPT-2 on raw captions, steered toward the captions of similar training images.
+    compare_with: swin_gpt2_raw
+    decoding: {<<: *steered, neighbours: 1000}
   swin_gpt2_cui:
     extends: swin_gpt2
     description: Swin-B and GPT-2, with predicted concepts added to the image.
@@ -270,6 +339,11 @@ experiments:
     description: The second paper's model with one sample per study, which holds all of its views.
     compare_with: vit_bert_gru
     model: {views: study}
+  vit_bert_gru_steered:
+    extends: vit_bert_gru
+    description: The second paper's model, steered toward the reports of similar training images.
+    compare_with: vit_bert_gru
+    decoding: *steered
   vit_bert_gru_tuned:
     extends: vit_bert_gru
     description: The second paper's model with the best settings of your own Optuna study.

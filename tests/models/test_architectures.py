@@ -18,7 +18,7 @@ IDS = [study.id for study in tiny.STUDIES]
 TEXTS = [study.text for study in tiny.STUDIES]
 METHODS = [
     DecodingSettings(method, beams=3, temperature=1.5, candidates=2)
-    for method in ("greedy", "beam", "sample", "consensus")
+    for method in ("greedy", "beam", "sample", "consensus", "steered")
 ]
 GREEDY = METHODS[0]
 

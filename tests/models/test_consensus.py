@@ -1,37 +1,72 @@
 import numpy as np
+import pytest
 import torch
 
-from radscribe.models.consensus import choose
+from radscribe.models.consensus import choose, equal_vote, judge_by
 from radscribe.models.inputs import Images
 from radscribe.models.retrieval import TextIndex, outline
 from radscribe.scoring.ngrams import Idf
+from radscribe.scoring.panel import Panel, Vote
 
 CANDIDATES = ["A rib fracture.", "Small left effusion.", "Left effusion.", "Large left effusion."]
+PIXELS = [np.full((1, 2, 2, 1), n, np.uint8) for n in range(5)]
+WORDS = list("abcd")
 
 
 def test_the_candidate_that_agrees_with_most_others_wins():
-    assert choose(CANDIDATES, [], np.zeros(0), None) == "Left effusion."
-    assert choose(CANDIDATES[:1], [], np.zeros(0), None) == CANDIDATES[0]
+    assert choose(CANDIDATES, None, None) == "Left effusion."
+    assert choose(CANDIDATES[:1], None, None) == CANDIDATES[0]
 
 
 def test_neighbours_outvote_the_candidates_by_their_weights():
-    neighbours, idf = (
-        ["Rib fracture.", "Large left effusion."],
-        Idf(["rib fracture", "large left effusion", "heart"]),
-    )
-    assert choose(CANDIDATES, neighbours, np.array([0.95, 0.05]), idf) == "A rib fracture."
-    assert choose(CANDIDATES, neighbours, np.array([0.05, 0.95]), idf) == "Large left effusion."
+    texts = ["rib fracture", "large left effusion"]
+    idf = Idf([*texts, "heart"])
+    assert choose(CANDIDATES, Vote(Panel(texts, idf), np.array([0.95, 0.05])), idf) == "A rib fracture."
+    assert choose(CANDIDATES, Vote(Panel(texts, idf), np.array([0.05, 0.95])), idf) == "Large left effusion."
+
+
+def test_a_sentence_earns_nothing_by_naming_the_other_side_too():
+    judge = judge_by(equal_vote(["left effusion", "right effusion"]))
+    hedged, plain, apart = judge(["Left right effusion.", "Left effusion.", "Left effusion. Right effusion."])
+    assert hedged == plain
+    assert apart != judge(["Left effusion. Effusion."])[0]
+
+
+def test_the_voters_words_earn_less_in_an_order_that_none_of_them_wrote():
+    in_order, jumbled = judge_by(equal_vote(["a large mass"]))(["A large mass.", "Large a mass."])
+    assert in_order > jumbled
+
+
+def index_of(features, groups):
+    known = Images.of(PIXELS[:4], features)
+    return TextIndex(outline(known), torch.tensor(groups), torch.tensor(known.seeds()), WORDS)
+
+
+def weights(vote):
+    """Each training text is one word, so that word's ROUGE-1 is the text's weight."""
+    return dict(zip(WORDS, vote.scores(WORDS).rouge1, strict=True))
 
 
 def test_a_study_retrieves_its_nearest_but_never_itself_or_its_group(tmp_path):
     features = np.array([[1, 0, 0], [1, 0.1, 0], [1, 0.5, 0], [0, 0, 1]], np.float32)[:, None]
-    pixels = [np.full((1, 2, 2, 1), n, np.uint8) for n in range(5)]
-    known = Images.of(pixels[:4], features)
-    TextIndex(outline(known), torch.tensor([0, 0, 1, 2]), torch.tensor(known.seeds()), list("abcd")).save(
-        tmp_path / "i"
-    )
-    (itself, _), (new, weights) = TextIndex.load(tmp_path / "i").nearest(
-        Images.of(pixels[::4], features[[0, 0]]), 3
-    )
-    assert (itself, new) == (["c", "d"], ["a", "b", "c"])
-    assert weights[0] > weights[1] > weights[2] and np.isclose(weights.sum(), 1)
+    index_of(features, [0, 0, 1, 2]).save(tmp_path / "i")
+    votes = TextIndex.load(tmp_path / "i").votes(Images.of(PIXELS[::4], features[[0, 0]]), 3)
+    itself, new = map(weights, votes)
+    assert itself["a"] == itself["b"] == 0 < itself["d"] < itself["c"]
+    assert new["a"] > new["b"] > new["c"] > new["d"] == 0
+    assert [sum(each.values()) for each in (itself, new)] == pytest.approx([1, 1], abs=1e-6)
+
+
+def test_a_study_whose_group_is_the_whole_index_has_no_neighbour():
+    features = np.eye(4, dtype=np.float32)[:, None]
+    assert index_of(features, [0] * 4).votes(Images.of(PIXELS[:1], features[:1]), 3) == [None]
+
+
+def test_twins_weigh_less_each_than_an_image_that_is_as_near_but_alone():
+    features = np.array([[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], np.float32)[:, None]
+    index = index_of(features, [0, 1, 2, 3])
+    between = index.outlines.mean(0)[0] + index._known[[0, 2], :3].sum(0)
+    (vote,) = index.votes(Images.of(PIXELS[4:], between.numpy()[None, None]), 4)
+    found = weights(vote)
+    assert found["d"] < found["a"] == pytest.approx(found["b"])
+    assert found["a"] < 0.95 * found["c"]

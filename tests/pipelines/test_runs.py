@@ -222,8 +222,9 @@ def test_tuning_resumes_survives_divergence_shares_the_lock_and_feeds_modeling(w
         run(workspace, "modeling", **tuned)
 
 
-def test_retrieval_needs_no_training_and_its_texts_stay_out_of_an_export(workspace, tmp_path, log):
-    decoding = {"method": "consensus", "candidates": 3, "neighbours": 5}
+@pytest.mark.parametrize("method", ["consensus", "steered"])
+def test_retrieval_needs_no_training_and_its_texts_stay_out_of_an_export(workspace, tmp_path, log, method):
+    decoding = {"method": method, "candidates": 3, "neighbours": 5}
     run(workspace, "modeling,evaluation", suite=MODELS[0], overrides={"decoding": decoding})
     model = Artefact.open(workspace / "data/06_models/demo" / MODELS[0])
     studies = pd.read_parquet(newest(workspace, "02_intermediate", "studies.parquet"))

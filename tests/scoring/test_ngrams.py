@@ -13,7 +13,8 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from radscribe.scoring.metrics import Pairs, score_pairs, score_texts
 from radscribe.scoring.names import NGRAM_METRICS
-from radscribe.scoring.ngrams import CiderScorer
+from radscribe.scoring.ngrams import CiderScorer, Idf, Overlap
+from radscribe.scoring.panel import Panel, Vote
 from radscribe.scoring.protocols import Protocol
 
 WORDS = st.sampled_from(["no", "left", "effusion", "3.5", "cm", "выпот", "the"])
@@ -66,6 +67,21 @@ def test_crossed_scores_agree_with_the_libraries(candidates, references):
     for metric in NGRAM_METRICS:
         wanted = np.concatenate([scores[metric][1] for scores in expected])
         assert crossed.tally(metric).per_study == pytest.approx(wanted, abs=1e-9), metric
+
+
+@given(st.lists(PREDICTIONS, min_size=1, max_size=4), st.lists(PREDICTIONS, min_size=1, max_size=6))
+def test_a_vote_is_the_weighted_sum_of_the_crossed_scores(texts, references):
+    idf, weights = Idf([*references, "no effusion"]), np.random.default_rng(0).normal(size=len(references))
+    crossed = Overlap(texts, references, crossed=True)
+    rouge, cider, _ = Vote(Panel(references, idf), weights).scores(texts)
+    assert rouge == pytest.approx(crossed.rouge1() @ weights, abs=1e-9)
+    assert cider == pytest.approx(crossed.cider(idf) @ weights, abs=1e-9)
+
+
+def test_a_vote_counts_the_pairs_of_words_that_no_reference_has():
+    vote = Vote(Panel(["no left effusion", "left lung"], None), np.ones(2))
+    texts = ["no left lung", "left no effusion", "lung", "", "left lung left lung"]
+    assert vote.scores(texts).new_pairs.tolist() == [0, 2, 0, 0, 2]
 
 
 @given(PAIRS)

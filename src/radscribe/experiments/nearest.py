@@ -19,13 +19,12 @@ _QUERIES_AT_ONCE = 512
 
 
 def nearest_encoder(checkpoint: str, images: ImageSettings) -> "Encoder":
-    import torch
-
     from radscribe.models.encoder import Encoder
+    from radscribe.models.networks import best_device
 
     # The grid is that of the laptop suite, so that both fill one feature cache.
     encoder = Encoder(EncoderSettings(checkpoint, grid=4), images)
-    return encoder.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    return encoder.to(best_device())
 
 
 def find_nearest(

@@ -12,7 +12,7 @@ from radscribe.models.artefact import Artefact
 from radscribe.storage import read_json, write_json
 
 logger = logging.getLogger(__name__)
-_VERSION = 1
+_VERSION = 2
 _EMBEDDED_STUDIES = 300
 
 

@@ -61,14 +61,12 @@ class Artefact:
 
     def load(self) -> "Captioner":
         """The captioner, ready to write, on a GPU where there is one."""
-        import torch
-
         from radscribe.models.building import stored_captioner
-        from radscribe.models.networks import loading
+        from radscribe.models.networks import best_device, loading
         from radscribe.models.retrieval import TextIndex
 
         with loading(str(self.folder)):
             captioner = stored_captioner(self.folder, self.model, self.images, self.concepts)
             if self.decoding.retrieves:
                 captioner.index = TextIndex.load(self.folder / INDEX_FOLDER)
-        return captioner.to(torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
+        return captioner.to(best_device()).eval()

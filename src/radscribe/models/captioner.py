@@ -10,13 +10,14 @@ from torch import Tensor, nn
 
 from radscribe.imaging.settings import ImageSettings
 from radscribe.models.concepts import ConceptFusion
-from radscribe.models.consensus import choose
+from radscribe.models.consensus import choose, equal_vote, judge_by
 from radscribe.models.decoder import Decoder, Memory
 from radscribe.models.encoder import Encoder
 from radscribe.models.inputs import Batch, Images
 from radscribe.models.retrieval import TextIndex
 from radscribe.models.search import Search
 from radscribe.models.settings import DecodingSettings, ModelSettings
+from radscribe.models.steering import steer
 from radscribe.models.tokens import TextCodec
 
 
@@ -73,7 +74,7 @@ class Captioner(nn.Module, ABC):
 
     def write(self, memory: Memory, images: Images, decoding: DecodingSettings) -> list[str]:
         search = Search(self.decoder, self.codec, decoding)
-        if decoding.method == "consensus":
+        if decoding.method in ("consensus", "steered"):
             return self._agree(search, memory, images)
         if decoding.method == "sample":
             written = search.sample(memory, images.seeds())
@@ -82,18 +83,28 @@ class Captioner(nn.Module, ABC):
         return [self.codec.decode(tokens) for tokens in written]
 
     def _agree(self, search: Search, memory: Memory, images: Images) -> list[str]:
-        """The consensus of each study's greedy text and samples, one study at a time to bound memory."""
-        decoding, texts = search.settings, []
+        """The texts that agree most with each study's neighbours and with the model's own samples."""
+        decoding, seeds = search.settings, images.seeds()
         index = self.index if decoding.retrieves else None
-        voters = index.nearest(images, decoding.neighbours) if index else [([], torch.zeros(0))] * len(images)
-        for row, (greedy, seed) in enumerate(zip(search.greedy(memory), images.seeds(), strict=True)):
+        votes = index.votes(images, decoding.neighbours) if index else [None] * len(images)
+
+        def samples(row: int) -> list[list[int]]:
+            # One study at a time, to bound memory.
             own = memory.select(torch.tensor([row], device=self.device))
-            written = [greedy, *search.sample(own, [seed], decoding.candidates)]
-            whole = [tokens for tokens in written if tokens[-1] == self.codec.end] or written
-            neighbours, weights = voters[row]
-            candidates = [self.codec.decode(tokens) for tokens in whole]
-            texts.append(choose(candidates, neighbours, weights.numpy(), index.idf if index else None))
-        return texts
+            return search.sample(own, [seeds[row]], decoding.candidates)
+
+        if decoding.method == "steered":
+            judges = [judge_by(vote or equal_vote(self._whole(samples(n)))) for n, vote in enumerate(votes)]
+            return [self.codec.decode(tokens) for tokens in steer(search, memory, judges)]
+        return [
+            choose(self._whole([greedy, *samples(row)]), votes[row], index.idf if index else None)
+            for row, greedy in enumerate(search.greedy(memory))
+        ]
+
+    def _whole(self, written: list[list[int]]) -> list[str]:
+        """The texts that were not cut at the limit, unless all were."""
+        whole = [tokens for tokens in written if tokens[-1] == self.codec.end]
+        return [self.codec.decode(tokens) for tokens in whole or written]
 
     @abstractmethod
     def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:

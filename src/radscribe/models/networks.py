@@ -28,6 +28,10 @@ def loading(name: str | None) -> Iterator[None]:
         ) from error
 
 
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
 def network_config(settings: NetworkSettings, **fixed: Any) -> Any:
     """The network's configuration, with the user's changes and then the `fixed` ones."""
     with loading(settings.checkpoint or settings.architecture):

@@ -1,9 +1,9 @@
 """The training texts of a model, indexed by their images."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -12,10 +12,12 @@ from torch.nn import functional
 
 from radscribe.models.inputs import Images
 from radscribe.scoring.ngrams import Idf
-from radscribe.scoring.protocols import Protocol
+from radscribe.scoring.panel import Panel, Vote
+from radscribe.scoring.protocols import plain
 from radscribe.storage import read_json, replacing, write_json
 
-_TEMPERATURE = 0.1
+# Of the kernel ridge regression. Chosen by cross-validation on the training split of a ROCO sample.
+_SHARPNESS, _RIDGE = 2.0, 3.0
 
 
 def outline(images: Images) -> Tensor:
@@ -25,28 +27,52 @@ def outline(images: Images) -> Tensor:
     return torch.stack([first[:, 0], first.mean(1)], dim=1)
 
 
-@dataclass(frozen=True)
+class _Neighbourhood(NamedTuple):
+    members: Tensor
+    factor: Tensor  # Cholesky's, of their kernel matrix with the ridge
+    panel: Panel
+
+
+@dataclass
 class TextIndex:
     outlines: Tensor
     groups: Tensor  # a number per group
     checksums: Tensor  # of each study's pixels
     texts: list[str]
+    # Where the corpus is no larger than the count of neighbours, every new study has the same ones.
+    _last: _Neighbourhood | None = field(default=None, init=False)
 
-    def nearest(self, images: Images, count: int) -> list[tuple[list[str], Tensor]]:
-        """Each study's neighbours' texts and weights. A training study finds neither itself nor its group."""
-        found = []
-        similarities = self._directions(outline(images)) @ self._known.T
-        for similarity, checksum in zip(similarities, images.seeds(), strict=True):
-            others = (~torch.isin(self.groups, self.groups[self.checksums == checksum])).nonzero()[:, 0]
-            best = similarity[others].topk(min(count, len(others)))
-            found.append(
-                ([self.texts[n] for n in others[best.indices]], (best.values / _TEMPERATURE).softmax(0))
-            )
-        return found
+    def votes(self, images: Images, count: int) -> list[Vote | None]:
+        """Each study's neighbours' texts, weighted. A training study finds neither itself nor its group."""
+        directions = self._directions(outline(images))
+        return [self._vote(*study, count) for study in zip(directions, images.seeds(), strict=True)]
+
+    def _vote(self, direction: Tensor, checksum: int, count: int) -> Vote | None:
+        others = (~torch.isin(self.groups, self.groups[self.checksums == checksum])).nonzero()[:, 0]
+        if not len(others):
+            return None
+        likeness = _kernel(self._known @ direction)
+        near = self._neighbourhood(others[likeness[others].topk(min(count, len(others))).indices].sort()[0])
+        # Unlike likeness alone, a regression lets twins share one vote, and near misses vote against.
+        half = torch.linalg.solve_triangular(near.factor, likeness[near.members, None], upper=False)
+        weights = torch.linalg.solve_triangular(near.factor.T, half, upper=True)[:, 0]
+        return Vote(near.panel, (weights + (1 - weights.sum()) / len(weights)).numpy())
+
+    def _neighbourhood(self, members: Tensor) -> _Neighbourhood:
+        if self._last is None or not torch.equal(self._last.members, members):
+            kernel = _kernel(self._known[members] @ self._known[members].T)
+            kernel.diagonal().add_(_RIDGE)
+            panel = Panel([self._words[n] for n in members.tolist()], self.idf)
+            self._last = _Neighbourhood(members, torch.linalg.cholesky(kernel), panel)
+        return self._last
 
     @cached_property
     def idf(self) -> Idf:
-        return Idf(Protocol("plain").references(self.texts))
+        return Idf(self._words)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return [plain(text) for text in self.texts]
 
     @cached_property
     def _known(self) -> Tensor:
@@ -64,3 +90,7 @@ class TextIndex:
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(**load_file(folder / "images.safetensors"), texts=read_json(folder / "texts.json"))
+
+
+def _kernel(cosines: Tensor) -> Tensor:
+    return (_SHARPNESS * (cosines - 1)).exp_()

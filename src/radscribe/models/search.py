@@ -27,10 +27,10 @@ class Search:
         beams, device = self.settings.beams, memory.states.device
         studies = list(range(len(memory.states)))
         finished: list[list[tuple[float, list[int]]]] = [[] for _ in studies]
-        state, written = State(memory), self._start(memory)
+        state, written = State(memory), self.start(memory)
         scores = torch.zeros(len(studies), 1, device=device)
         for length in range(1, self.codec.max_tokens + 1):
-            following = self._next(written, state).view(*scores.shape, -1)
+            following = self.next(written, state).view(*scores.shape, -1)
             # Twice the beams, so that enough go on even if every one of them could end here.
             best = (scores[..., None] + following).flatten(1).topk(2 * beams)
             first_rows = torch.arange(len(studies), device=device)[:, None] * scores.shape[1]
@@ -59,11 +59,11 @@ class Search:
         return [texts[0][1] for texts in finished]
 
     def _write(self, memory: Memory, draws: Tensor | None, copies: int = 1) -> list[list[int]]:
-        state, written = State(memory), self._start(memory)
+        state, written = State(memory), self.start(memory)
         rows = torch.arange(len(written) * copies, device=written.device)
         texts: list[list[int]] = [[] for _ in rows]
         for position in range(self.codec.max_tokens):
-            following = self._next(written, state)
+            following = self.next(written, state)
             if position == 0 and copies > 1:
                 # The copies of a study share its first step, and with it the keys of its image.
                 state.select(rows // copies)
@@ -85,10 +85,10 @@ class Search:
                 rows, written = rows[~ends], written[~ends]
         return texts
 
-    def _start(self, memory: Memory) -> Tensor:
+    def start(self, memory: Memory) -> Tensor:
         return torch.full((len(memory.states), 1), self.codec.start, device=memory.states.device)
 
-    def _next(self, written: Tensor, state: State) -> Tensor:
+    def next(self, written: Tensor, state: State) -> Tensor:
         """Log probabilities of the next token, with those that may not come at minus infinity."""
         following = self.decoder.logits(self.decoder.step(written[:, -1], state)).float().log_softmax(1)
         following[:, self.codec.unwritable] = -torch.inf

@@ -130,20 +130,22 @@ class ModelSettings(Settings):
 
 @dataclass(frozen=True)
 class DecodingSettings(Settings):
-    method: Literal["greedy", "beam", "sample", "consensus"] = "greedy"
+    method: Literal["greedy", "beam", "sample", "consensus", "steered"] = "greedy"
     beams: int = 4
     length_penalty: float = 1.0
     temperature: float = 0.7
     candidates: int = 20
     neighbours: int = 0
+    fluency: float = 0.01
     no_repeat_ngram: int = 0
     seed: int = 0
 
     def __post_init__(self) -> None:
         self._require(1, "beams", "candidates", high=128)
         self._require(0.01, "temperature")
-        self._require(0, "no_repeat_ngram", "seed", "neighbours")
+        self._require(0, "no_repeat_ngram", "seed", "fluency")
+        self._require(0, "neighbours", high=20_000)
 
     @property
     def retrieves(self) -> bool:
-        return self.method == "consensus" and self.neighbours > 0
+        return self.method in ("consensus", "steered") and self.neighbours > 0

@@ -38,16 +38,27 @@ def _ngram_keys(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]
         yield owners[extra:][within_one_text], keys[within_one_text]
 
 
-class _Occurrences(NamedTuple):
+class Occurrences(NamedTuple):
     """The n-grams of one order. `grams` and `counts` run parallel to the entries of `matrix`."""
 
     matrix: csr_array
     keys: np.ndarray
     grams: np.ndarray
     counts: np.ndarray
+    widths: np.ndarray  # how many columns each key has
+
+    def weighted(self, idf: "Idf", order: int) -> csr_array:
+        """With a row of `matrix`, a row of this gives the dot product of CIDEr's clipped vectors."""
+        weights = self.counts * idf.weights(order, self.keys)[self.grams] ** 2
+        return csr_array((weights, self.matrix.indices, self.matrix.indptr), shape=self.matrix.shape)
 
 
-def _find_occurrences(owners: np.ndarray, all_keys: np.ndarray, texts: int) -> _Occurrences:
+def occurrences(texts: Sequence[str]) -> list[Occurrences]:
+    """Of tokenized texts, for n from 1 to 4."""
+    return [_find_occurrences(*found, len(texts)) for found in _ngram_keys(texts)]
+
+
+def _find_occurrences(owners: np.ndarray, all_keys: np.ndarray, texts: int) -> Occurrences:
     keys, grams = np.unique(all_keys, return_inverse=True)
     runs, counts = np.unique(owners * len(keys) + grams, return_counts=True)
     run_grams = runs % max(len(keys), 1)
@@ -58,7 +69,7 @@ def _find_occurrences(owners: np.ndarray, all_keys: np.ndarray, texts: int) -> _
     columns = (widths.cumsum() - widths)[grams] + earlier
     row_starts = np.searchsorted(owners, np.arange(texts + 1))
     matrix = csr_array((np.ones(len(grams)), columns, row_starts), shape=(texts, widths.sum()))
-    return _Occurrences(matrix, keys, grams, np.repeat(counts, counts))
+    return Occurrences(matrix, keys, grams, np.repeat(counts, counts), widths)
 
 
 class Idf:
@@ -88,7 +99,7 @@ class Overlap:
         self._crossed = crossed
         self._predictions = np.array([rows[text] for text in predictions], dtype=np.int64)
         self._references = np.array([rows[text] for text in references], dtype=np.int64)
-        self._orders = [_find_occurrences(*found, len(rows)) for found in _ngram_keys(list(rows))]
+        self._orders = occurrences(list(rows))
         self._lengths = np.diff(self._orders[0].matrix.indptr)
 
     @cached_property
@@ -106,15 +117,11 @@ class Overlap:
 
     def cider(self, idf: Idf) -> np.ndarray:
         similarities = []
-        for order, (matrix, keys, grams, counts) in enumerate(self._orders):
-            weights = counts * idf.weights(order, keys)[grams] ** 2
-            weighted = csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape)
+        for order, found in enumerate(self._orders):
+            weighted = found.weighted(idf, order)
             predicted, wanted = self._sides(np.sqrt(weighted.sum(axis=1)))
-            similarities.append(divide(self._dot(matrix, weighted), predicted * wanted))
-        # pycocoevalcap measures a text's length in bigrams.
-        predicted, wanted = self._sides(np.maximum(self._lengths - 1, 0).astype(float))
-        penalty = np.exp(-((predicted - wanted) ** 2) / (2 * _CIDER_SIGMA**2))
-        return 10 * np.mean(similarities, axis=0) * penalty
+            similarities.append(divide(self._dot(found.matrix, weighted), predicted * wanted))
+        return 10 * np.mean(similarities, axis=0) * length_penalty(*self._sides(self._lengths))
 
     def _sides(self, of_text: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         predicted = of_text[self._predictions]
@@ -123,6 +130,12 @@ class Overlap:
     def _dot(self, left: csr_array, right: csr_array) -> np.ndarray:
         predicted, wanted = left[self._predictions], right[self._references]
         return (predicted @ wanted.T).toarray() if self._crossed else predicted.multiply(wanted).sum(axis=1)
+
+
+def length_penalty(predicted: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """CIDEr's, for lengths in words. pycocoevalcap measures a text's length in bigrams."""
+    difference = np.maximum(predicted - 1.0, 0) - np.maximum(wanted - 1.0, 0)
+    return np.exp(-(difference**2) / (2 * _CIDER_SIGMA**2))
 
 
 def bleu(sums: np.ndarray, order: int) -> np.ndarray:

@@ -1,0 +1,75 @@
+"""The weighted mean of a text's ROUGE-1 and CIDEr over many references, at about the cost of a few.
+
+Both are linear in a reference's n-grams once its length is fixed, so references of one length add up to one.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from radscribe.scoring.ngrams import Idf, Occurrences, length_penalty, occurrences
+from radscribe.scoring.tally import divide
+
+
+class Panel:
+    """Tokenized references, indexed once for any number of votes. Without an idf, CIDEr is 0."""
+
+    def __init__(self, references: Sequence[str], idf: Idf | None) -> None:
+        self.idf, self.orders = idf, occurrences(references)
+        self.lengths, self.length_of = np.unique(np.diff(self.orders[0].matrix.indptr), return_inverse=True)
+        self.words = self.orders[0].matrix.T.tocsr()
+        self.vectors = [_unit_rows(each, idf, n).T.tocsr() for n, each in enumerate(self.orders) if idf]
+        self.starts = [each.widths.cumsum() - each.widths for each in self.orders]
+
+
+class Scores(NamedTuple):
+    """One value for each text."""
+
+    rouge1: np.ndarray
+    cider: np.ndarray
+    new_pairs: np.ndarray  # how many of its pairs of words no reference has
+
+
+class Vote:
+    """A panel with a weight for each of its references."""
+
+    def __init__(self, panel: Panel, weights: np.ndarray) -> None:
+        self._panel = panel
+        by_length = csr_array((weights, (np.arange(len(weights)), panel.length_of)))
+        self._words = panel.words @ by_length
+        self._vectors = [each @ by_length for each in panel.vectors]
+
+    def scores(self, texts: Sequence[str]) -> Scores:
+        """Of tokenized texts."""
+        panel, orders = self._panel, occurrences(texts)
+        lengths = np.diff(orders[0].matrix.indptr)[:, None]
+        shared = [self._in_panel_columns(found, order) for order, found in enumerate(orders)]
+        rouge = divide(2 * (shared[0] @ self._words).toarray(), lengths + panel.lengths)
+        cider = np.zeros_like(rouge)
+        for order, vectors in enumerate(self._vectors):
+            assert panel.idf is not None
+            norms = np.sqrt(orders[order].weighted(panel.idf, order).sum(axis=1))
+            cider += divide((shared[order] @ vectors).toarray(), norms[:, None])
+        cider *= 10 / len(orders) * length_penalty(lengths, panel.lengths)
+        return Scores(rouge.sum(1), cider.sum(1), np.diff(orders[1].matrix.indptr - shared[1].indptr))
+
+    def _in_panel_columns(self, found: Occurrences, order: int) -> csr_array:
+        """The texts' matrix, less the occurrences that no reference has."""
+        known = self._panel.orders[order]
+        shape = (found.matrix.shape[0], known.matrix.shape[1])
+        if not len(known.keys):
+            return csr_array(shape)
+        places = np.searchsorted(known.keys, found.keys).clip(max=len(known.keys) - 1)[found.grams]
+        earlier = found.matrix.indices - (found.widths.cumsum() - found.widths)[found.grams]
+        held = (known.keys[places] == found.keys[found.grams]) & (earlier < known.widths[places])
+        columns = (self._panel.starts[order][places] + earlier)[held]
+        row_starts = np.append(0, held.cumsum())[found.matrix.indptr]
+        return csr_array((np.ones(len(columns)), columns, row_starts), shape=shape)
+
+
+def _unit_rows(found: Occurrences, idf: Idf, order: int) -> csr_array:
+    rows = found.weighted(idf, order)
+    rows.data = divide(rows.data, np.sqrt(rows.sum(axis=1)).repeat(np.diff(rows.indptr)))
+    return rows
