@@ -72,7 +72,7 @@ experiments:
     extends: laptop_greedy
     description: The same weights, steered toward the texts of similar training images.
     compare_with: laptop_greedy
-    decoding: &steered {method: steered, beams: 16, neighbours: 4000, no_repeat_ngram: 3}
+    decoding: &steered {method: steered, beams: 16, neighbours: 500, all_vote_up_to: 5000, no_repeat_ngram: 3}
   laptop_unaided:
     extends: laptop_steered
     description: The same weights, steered toward their own samples, as an exported model is.
@@ -185,7 +185,7 @@ experiments:
     extends: swin_gpt2_raw
     description: Swin-B and GPT-2 on raw captions, steered toward the captions of similar training images.
     compare_with: swin_gpt2_raw
-    decoding: {<<: *steered, neighbours: 1000}
+    decoding: *steered
   swin_gpt2_cui:
     extends: swin_gpt2
     description: Swin-B and GPT-2, with predicted concepts added to the image.

@@ -45,6 +45,12 @@ CASES = {
     "Opacity (? atelectasis) and a nodule.": "+opacity ?atelectasis +nodule",
     "Pneumonia? Cardiomegaly.": "?pneumonia +cardiomegaly",
     "Effusion (-), edema (+), nodule (?), cardiomegaly": "-effusion +edema ?nodule +cardiomegaly",
+    "Fracture?? No effusion. Pneumothorax ? No edema.": "?fracture -effusion +pneumothorax -edema",
+    "Cough, ?pneumonia CXR shows effusion": "?pneumonia +effusion",
+    "Opacity?pneumonia": "+opacity ?pneumonia",
+    "CT shows a 3 ? 4 cm mass": "+mass",
+    "Low sensitivity for fracture, slightly large effusion": "+fracture +effusion",
+    "The heart is not borderline in size.": "-borderline in size",
     "CT is more sensitive in detecting small nodules.": "?nodules",
     "The heart is borderline in size.": "?borderline in size",
     # The scope ends.

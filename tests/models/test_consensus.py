@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -5,11 +7,15 @@ import torch
 from radscribe.models.consensus import choose, equal_vote, judge_by
 from radscribe.models.inputs import Images
 from radscribe.models.retrieval import TextIndex, outline
+from radscribe.models.settings import DecodingSettings
 from radscribe.scoring.ngrams import Idf
 from radscribe.scoring.panel import Panel, Vote
+from radscribe.training.examples import Study
+from tests import tiny
 
 CANDIDATES = ["A rib fracture.", "Small left effusion.", "Left effusion.", "Large left effusion."]
 PIXELS = [np.full((1, 2, 2, 1), n, np.uint8) for n in range(5)]
+TORN = ["Left effusion.", "Right effusion."]
 WORDS = list("abcd")
 
 
@@ -30,6 +36,43 @@ def test_a_sentence_earns_nothing_by_naming_the_other_side_too():
     hedged, plain, apart = judge(["Left right effusion.", "Left effusion.", "Left effusion. Right effusion."])
     assert hedged == plain
     assert apart != judge(["Left effusion. Effusion."])[0]
+
+
+def test_a_text_with_both_sides_beats_its_flipped_copies_before_voters_who_wrote_it():
+    text = "Left effusion and right nodule."
+    flipped = ["Right effusion and right nodule.", "Left effusion and left nodule."]
+    true, *wrong = judge_by(equal_vote([text]))([text, *flipped])
+    assert true > max(wrong)
+
+
+@pytest.mark.parametrize(("method", "all_vote_up_to"), [("steered", 0), ("steered", 9), ("consensus", 0)])
+def test_the_index_decides_between_texts_that_the_model_finds_as_likely(torn, method, all_vote_up_to):
+    captioner, images = torn
+    decoding = DecodingSettings(method, neighbours=1, all_vote_up_to=all_vote_up_to, temperature=1.0)
+    outlines = outline(captioner.encoded(images)) * torch.tensor([1, -1, -1, -2]).view(-1, 1, 1)
+    for nearest in TORN:
+        texts = [nearest, "Clear lungs.", "Clear lungs.", "Clear lungs."]
+        captioner.index = TextIndex(outlines, torch.arange(4), torch.arange(4), texts)
+        assert captioner.generate(images, decoding)[0].text == nearest
+
+
+def test_the_whole_index_votes_only_while_it_is_small():
+    decoding = DecodingSettings("steered", neighbours=500, all_vote_up_to=5000)
+    assert [decoding.voters(count) for count in (5000, 5001)] == [5000, 500]
+
+
+@pytest.fixture(scope="module")
+def torn(tmp_path_factory):
+    """A model that has seen one image under two texts, and that image."""
+    folder = tmp_path_factory.mktemp("torn")
+    store = tiny.write_store(folder / "store")
+    experiment = tiny.experiment(tiny.COMPOSED["vit_gpt2"], training={"epochs": 2, "batch_size": 16})
+    trainer = tiny.trainer(experiment, store, folder)
+    forms = trainer.feeder.training_forms(Study("a", "a", TORN[0], variants=TORN[1:]))
+    trainer.samples = forms * 480
+    trainer.data = dataclasses.replace(trainer.data, validation=[Study("a", "a", text) for text in TORN])
+    trainer.run()
+    return trainer.captioner.eval().requires_grad_(False), trainer.feeder.images([[0]])
 
 
 def test_the_voters_words_earn_less_in_an_order_that_none_of_them_wrote():
@@ -59,7 +102,7 @@ def test_a_study_retrieves_its_nearest_but_never_itself_or_its_group(tmp_path):
 
 def test_a_study_whose_group_is_the_whole_index_has_no_neighbour():
     features = np.eye(4, dtype=np.float32)[:, None]
-    assert index_of(features, [0] * 4).votes(Images.of(PIXELS[:1], features[:1]), 3) == [None]
+    assert next(index_of(features, [0] * 4).votes(Images.of(PIXELS[:1], features[:1]), 3)) is None
 
 
 def test_twins_weigh_less_each_than_an_image_that_is_as_near_but_alone():

@@ -16,7 +16,8 @@ FOLLOWING = {
     **{size: {"left": 0.7, "right": 0.3} for size in ("small", "large", "huge")},
     **{side: {"effusion": 0.5, "nodule": 0.3, "$": 0.2} for side in ("left", "right")},
     "effusion": {"$": 0.6, "and": 0.4},
-    "nodule": {"$": 0.6, "and": 0.4},
+    "nodule": {"$": 0.4, "and": 0.3, "more.": 0.3},
+    "more.": {"left": 1.0},
     "and": {"left": 0.5, "right": 0.5},
 }
 WORDS = list(FOLLOWING)
@@ -58,6 +59,7 @@ def test_a_text_ends_only_where_the_model_would_end_it():
     assert write("large right") == ["large right effusion"]
 
 
-def test_a_whole_text_beats_one_that_the_limit_cuts():
-    assert write("large left nodule and right nodule", max_tokens=5) == ["large left nodule"]
-    assert write("large right nodule", max_tokens=2) == ["large right"]
+def test_a_report_past_the_limit_is_not_lost_to_a_short_one_and_keeps_its_whole_sentences():
+    report = "large right nodule more. left effusion"
+    assert write(report, max_tokens=5) == ["large right nodule more."]
+    assert write(report, max_tokens=2) == ["large right"]

@@ -19,7 +19,8 @@ from radscribe.concepts.status import statuses
 # A line break ends a sentence only before a capital or a bullet, because reports are often hard-wrapped.
 _SENTENCE_END = re.compile(
     r"(?i:(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\b[rl]t)(?<!\bapprox))\.(?:\s+|(?=[A-Z][A-Za-z]))"
-    r"|[!;]\s*|(?<=[\w)])\?\s*|\n[ \t\r]*+(?:\n\s*|(?=[A-Z][a-z]|[-*•]|\d+[.)]\s|[A-Z ]+:))|\n[ \t\r]*(?= :)"
+    r"|(?<=[^(,:])(?<![,:.] )\?++(?![A-Za-z])\s*"  # but not the query of "opacity, ?pneumonia"
+    r"|[!;]\s*|\n[ \t\r]*+(?:\n\s*|(?=[A-Z][a-z]|[-*•]|\d+[.)]\s|[A-Z ]+:))|\n[ \t\r]*(?= :)"
 )
 # The rules compare every mention in a sentence with every cue, so a text with no full stops is cut up.
 _LONGEST_SENTENCE = 1000

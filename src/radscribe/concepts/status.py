@@ -58,7 +58,7 @@ _CUES = {
         | concern(?:ing)?\s+for | worrisome
         | suggest(?:s|ed|ing|ive|ion)? | possibility | favou?r(?:s|ed|ing)? | differential(?:\s+\w+){{0,2}}
         | (?:evaluat|assess|correlat)\w+\s+(?:clinically\s+)?for | if(?:\s+there\s+is)? | borderline
-        | (?:in)?sensitiv\w+\s+(?:for|in|to)
+        | (?:in)?sensitive\s+(?:for|in|to)\s+(?:the\s+)?detect\w*
     """,
     "either": r"versus | vs",
     "deny_after": rf"""
@@ -112,8 +112,9 @@ _GRANTED = re.compile(
 )
 _PREFIX = re.compile(r"\bnon[\s‐‑-]$", re.IGNORECASE)
 # Shorthand: "?left pneumonia", "pneumonia?", "pneumonia (?)" and "effusion (-)".
-_QUERY_BEFORE = re.compile(r"(?<!\w)\?\s*(?:[\w-]+\s+){0,3}$")
-_QUERY_AFTER = re.compile(r"\?|\s*\(\?\)")
+_QUERIED = ("finding", "device")
+_QUERY_BEFORE = re.compile(r"\?\s*(?:[a-z-]+\s+){0,3}$", re.IGNORECASE)
+_QUERY_AFTER = re.compile(r"\?++(?![A-Za-z])|\s*\(\?\)")
 _MINUS_AFTER = re.compile(r"\s*\([-−–]\)")
 _ARTICLE_AND_SIDE = re.compile(r"\s*(?:(?:the|a|left|right|both)\s+)*", re.IGNORECASE)
 _ADJACENT_ONLY = re.compile(r"removal|free", re.IGNORECASE)
@@ -129,10 +130,21 @@ def statuses(sentence: str, mentions: Sequence[Mention]) -> list[Status]:
     outside = [cue for cue in cues if not any(each.start <= cue.start() < each.end for each in mentions)]
     # "Borderline heart size" is one term, which carries its own doubt.
     doubts = {cue.start() for cue in cues if cue.lastgroup == "doubt"}
+    found = [(mention, _status(sentence, mention, mentions, outside)) for mention in mentions]
     return [
-        "uncertain" if mention.start in doubts else _status(sentence, mention, mentions, outside)
-        for mention in mentions
+        "uncertain"
+        if status == "present" and (mention.start in doubts or _is_queried(sentence, mention, mentions))
+        else status
+        for mention, status in found
     ]
+
+
+def _is_queried(sentence: str, mention: Mention, mentions: Sequence[Mention]) -> bool:
+    if "?" not in sentence or mention.category not in _QUERIED:
+        return False
+    earlier = [each.end for each in mentions if each.category in _QUERIED and each.end <= mention.start]
+    before = _QUERY_BEFORE.search(sentence, max(earlier, default=0), mention.start)
+    return bool(before or _QUERY_AFTER.match(sentence, mention.end))
 
 
 def _status(
@@ -140,11 +152,8 @@ def _status(
 ) -> Status:
     if mention.category != "anatomy" and _PREFIX.search(sentence, max(mention.start - 4, 0), mention.start):
         return "absent"
-    if mention.category in ("finding", "device"):
-        if _MINUS_AFTER.match(sentence, mention.end):
-            return "absent"
-        if _QUERY_AFTER.match(sentence, mention.end) or _QUERY_BEFORE.search(sentence, 0, mention.start):
-            return "uncertain"
+    if mention.category in _QUERIED and _MINUS_AFTER.match(sentence, mention.end):
+        return "absent"
     if not cues or mention.category == "modality":
         return "present"
     before = [cue for cue in cues if cue.end() <= mention.start]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from radscribe.models.search import Search
 from radscribe.models.settings import DecodingSettings, ModelSettings
 from radscribe.models.steering import steer
 from radscribe.models.tokens import TextCodec
+
+# Each holds its beams and its voters' n-grams in memory.
+_STEERED_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -86,20 +90,23 @@ class Captioner(nn.Module, ABC):
         """The texts that agree most with each study's neighbours and with the model's own samples."""
         decoding, seeds = search.settings, images.seeds()
         index = self.index if decoding.retrieves else None
-        votes = index.votes(images, decoding.neighbours) if index else [None] * len(images)
+        votes = index.votes(images, decoding.voters(len(index.texts))) if index else repeat(None)
 
         def samples(row: int) -> list[list[int]]:
             # One study at a time, to bound memory.
             own = memory.select(torch.tensor([row], device=self.device))
             return search.sample(own, [seeds[row]], decoding.candidates)
 
-        if decoding.method == "steered":
-            judges = [judge_by(vote or equal_vote(self._whole(samples(n)))) for n, vote in enumerate(votes)]
-            return [self.codec.decode(tokens) for tokens in steer(search, memory, judges)]
-        return [
-            choose(self._whole([greedy, *samples(row)]), votes[row], index.idf if index else None)
-            for row, greedy in enumerate(search.greedy(memory))
-        ]
+        if decoding.method == "consensus":
+            return [
+                choose(self._whole([greedy, *samples(row)]), next(votes), index.idf if index else None)
+                for row, greedy in enumerate(search.greedy(memory))
+            ]
+        written = []
+        for rows in torch.arange(len(images), device=self.device).split(_STEERED_AT_ONCE):
+            judges = [judge_by(next(votes) or equal_vote(self._whole(samples(n)))) for n in rows.tolist()]
+            written += steer(search, memory.select(rows), judges)
+        return [self.codec.decode(tokens) for tokens in written]
 
     def _whole(self, written: list[list[int]]) -> list[str]:
         """The texts that were not cut at the limit, unless all were."""

@@ -25,22 +25,22 @@ def judge_by(vote: Vote) -> Judge:
     """
 
     def judge(texts: Sequence[str]) -> np.ndarray:
-        scores = vote.scores([plain(_with_one_side(text)) for text in texts])
+        scores = vote.scores([judged_words(text) for text in texts])
         return _ROUGE_WEIGHT * scores.rouge1 + scores.cider - _NEW_PAIR_COST * scores.new_pairs
 
     return judge
 
 
-def _with_one_side(text: str) -> str:
+def judged_words(text: str) -> str:
     """Naming both sides would please the voters of each. So only a sentence's first side counts."""
     changes = 1
     while changes:
         text, changes = _BOTH_SIDES.subn(r"\1\2", text)
-    return text
+    return plain(text)
 
 
 def equal_vote(texts: Sequence[str], idf: Idf | None = None) -> Vote:
-    return Vote(Panel([plain(text) for text in texts], idf), np.full(len(texts), 1 / len(texts)))
+    return Vote(Panel([judged_words(text) for text in texts], idf), np.full(len(texts), 1 / len(texts)))
 
 
 def choose(candidates: list[str], neighbours: Vote | None, idf: Idf | None) -> str:

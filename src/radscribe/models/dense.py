@@ -19,9 +19,10 @@ def speed_up_linear_layers(network: nn.Module) -> None:
 
 class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
+        if torch.compiler.is_compiling() or not (_AVAILABLE and torch.backends.mkldnn.enabled):
+            return super().forward(input)
         plain = input.is_cpu and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        large = input.numel() * self.out_features >= _LEAST_WORK
-        if not (_AVAILABLE and plain and large) or torch.compiler.is_compiling():
+        if not plain or input.numel() * self.out_features < _LEAST_WORK:
             return super().forward(input)
         rows = _Product.apply(input.reshape(-1, self.in_features), self.weight, self.bias)
         return rows.view(*input.shape[:-1], -1)

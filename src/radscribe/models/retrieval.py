@@ -1,5 +1,6 @@
 """The training texts of a model, indexed by their images."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +11,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
 
+from radscribe.models.consensus import judged_words
 from radscribe.models.inputs import Images
 from radscribe.scoring.ngrams import Idf
 from radscribe.scoring.panel import Panel, Vote
-from radscribe.scoring.protocols import plain
 from radscribe.storage import read_json, replacing, write_json
 
 # Of the kernel ridge regression. Chosen by cross-validation on the training split of a ROCO sample.
@@ -39,13 +40,13 @@ class TextIndex:
     groups: Tensor  # a number per group
     checksums: Tensor  # of each study's pixels
     texts: list[str]
-    # Where the corpus is no larger than the count of neighbours, every new study has the same ones.
+    # Where the whole index votes, every new study has the same neighbourhood.
     _last: _Neighbourhood | None = field(default=None, init=False)
 
-    def votes(self, images: Images, count: int) -> list[Vote | None]:
+    def votes(self, images: Images, count: int) -> Iterator[Vote | None]:
         """Each study's neighbours' texts, weighted. A training study finds neither itself nor its group."""
         directions = self._directions(outline(images))
-        return [self._vote(*study, count) for study in zip(directions, images.seeds(), strict=True)]
+        return (self._vote(*study, count) for study in zip(directions, images.seeds(), strict=True))
 
     def _vote(self, direction: Tensor, checksum: int, count: int) -> Vote | None:
         others = (~torch.isin(self.groups, self.groups[self.checksums == checksum])).nonzero()[:, 0]
@@ -72,7 +73,7 @@ class TextIndex:
 
     @cached_property
     def _words(self) -> list[str]:
-        return [plain(text) for text in self.texts]
+        return [judged_words(text) for text in self.texts]
 
     @cached_property
     def _known(self) -> Tensor:

@@ -136,6 +136,7 @@ class DecodingSettings(Settings):
     temperature: float = 0.7
     candidates: int = 20
     neighbours: int = 0
+    all_vote_up_to: int = 0
     fluency: float = 0.01
     no_repeat_ngram: int = 0
     seed: int = 0
@@ -144,7 +145,10 @@ class DecodingSettings(Settings):
         self._require(1, "beams", "candidates", high=128)
         self._require(0.01, "temperature")
         self._require(0, "no_repeat_ngram", "seed", "fluency")
-        self._require(0, "neighbours", high=20_000)
+        self._require(0, "neighbours", "all_vote_up_to", high=20_000)
+
+    def voters(self, training_studies: int) -> int:
+        return training_studies if training_studies <= self.all_vote_up_to else self.neighbours
 
     @property
     def retrieves(self) -> bool:

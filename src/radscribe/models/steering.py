@@ -1,5 +1,6 @@
 """A beam search in which the model proposes each token, and a judge ranks the texts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ import torch
 from radscribe.models.consensus import Judge
 from radscribe.models.decoder import Memory, State
 from radscribe.models.search import Search
+from radscribe.models.tokens import TextCodec
 
 # A beam goes on with its likeliest tokens, down to this distance from the first in log probability.
 _CHOICES, _DISTANCE, _DISTANCE_TO_END = 8, 2.0, 0.0
@@ -53,9 +55,7 @@ def steer(search: Search, memory: Memory, judges: Sequence[Judge]) -> list[list[
             rows, study = np.flatnonzero(owners == owner), studies[owner]
             texts = longer[rows, 1:]
             merits = study.judge([codec.decode(text) for text in texts.tolist()])
-            ends = texts[:, -1] == codec.end
-            # A text that the limit cuts is better only than none.
-            ends |= length == codec.max_tokens and not (study.best or ends.any())
+            ends = (texts[:, -1] == codec.end) | (length == codec.max_tokens)
             going = study.go_on(texts, merits + settings.fluency * likelihoods[rows], ends, settings.beams)
             kept += rows[going].tolist()
         if not kept:
@@ -63,4 +63,12 @@ def steer(search: Search, memory: Memory, judges: Sequence[Judge]) -> list[list[
         state.select(torch.from_numpy(parents[kept]).to(device))
         written = torch.from_numpy(longer[kept]).to(device)
         owners, likelihoods = owners[kept], likelihoods[kept]
-    return [study.best for study in studies]
+    return [_whole_sentences(study.best, codec) for study in studies]
+
+
+def _whole_sentences(tokens: list[int], codec: TextCodec) -> list[int]:
+    """A text that the limit cut goes back to its last full stop, if it has one."""
+    if tokens[-1] == codec.end:
+        return tokens
+    stops = [n for n in range(1, len(tokens) + 1) if re.search(r"\D\.$", codec.decode(tokens[:n]))]
+    return tokens[: max(stops, default=None)]
