@@ -39,8 +39,8 @@ def judged_words(text: str) -> str:
     return plain(text)
 
 
-def equal_vote(texts: Sequence[str], idf: Idf | None = None) -> Vote:
-    return Vote(Panel([judged_words(text) for text in texts], idf), np.full(len(texts), 1 / len(texts)))
+def equal_vote(texts: Sequence[str]) -> Vote:
+    return Vote(Panel([judged_words(text) for text in texts], None), np.full(len(texts), 1 / len(texts)))
 
 
 def choose(candidates: list[str], neighbours: Vote | None, idf: Idf | None) -> str:

@@ -45,6 +45,7 @@ class Occurrences(NamedTuple):
     keys: np.ndarray
     grams: np.ndarray
     counts: np.ndarray
+    starts: np.ndarray  # each key's first column
     widths: np.ndarray  # how many columns each key has
 
     def weighted(self, idf: "Idf", order: int) -> csr_array:
@@ -66,10 +67,11 @@ def _find_occurrences(owners: np.ndarray, all_keys: np.ndarray, texts: int) -> O
     np.maximum.at(widths, run_grams, counts)
     grams = np.repeat(run_grams, counts)
     earlier = np.arange(len(grams)) - np.repeat(counts.cumsum() - counts, counts)
-    columns = (widths.cumsum() - widths)[grams] + earlier
+    starts = widths.cumsum() - widths
+    columns = starts[grams] + earlier
     row_starts = np.searchsorted(owners, np.arange(texts + 1))
     matrix = csr_array((np.ones(len(grams)), columns, row_starts), shape=(texts, widths.sum()))
-    return Occurrences(matrix, keys, grams, np.repeat(counts, counts), widths)
+    return Occurrences(matrix, keys, grams, np.repeat(counts, counts), starts, widths)
 
 
 class Idf:
@@ -147,7 +149,7 @@ def bleu(sums: np.ndarray, order: int) -> np.ndarray:
 
 
 class CiderScorer:
-    """CIDEr with the weights of a fixed corpus, for rewards and consensus decoding."""
+    """CIDEr with the weights of a fixed corpus, for rewards."""
 
     def __init__(self, corpus: Sequence[str], protocol: str = "plain") -> None:
         self._protocol = Protocol(protocol, corpus)

@@ -21,7 +21,6 @@ class Panel:
         self.lengths, self.length_of = np.unique(np.diff(self.orders[0].matrix.indptr), return_inverse=True)
         self.words = self.orders[0].matrix.T.tocsr()
         self.vectors = [_unit_rows(each, idf, n).T.tocsr() for n, each in enumerate(self.orders) if idf]
-        self.starts = [each.widths.cumsum() - each.widths for each in self.orders]
 
 
 class Scores(NamedTuple):
@@ -45,7 +44,7 @@ class Vote:
         """Of tokenized texts."""
         panel, orders = self._panel, occurrences(texts)
         lengths = np.diff(orders[0].matrix.indptr)[:, None]
-        shared = [self._in_panel_columns(found, order) for order, found in enumerate(orders)]
+        shared = list(map(_in_columns_of, panel.orders, orders))
         rouge = divide(2 * (shared[0] @ self._words).toarray(), lengths + panel.lengths)
         cider = np.zeros_like(rouge)
         for order, vectors in enumerate(self._vectors):
@@ -55,18 +54,18 @@ class Vote:
         cider *= 10 / len(orders) * length_penalty(lengths, panel.lengths)
         return Scores(rouge.sum(1), cider.sum(1), np.diff(orders[1].matrix.indptr - shared[1].indptr))
 
-    def _in_panel_columns(self, found: Occurrences, order: int) -> csr_array:
-        """The texts' matrix, less the occurrences that no reference has."""
-        known = self._panel.orders[order]
-        shape = (found.matrix.shape[0], known.matrix.shape[1])
-        if not len(known.keys):
-            return csr_array(shape)
-        places = np.searchsorted(known.keys, found.keys).clip(max=len(known.keys) - 1)[found.grams]
-        earlier = found.matrix.indices - (found.widths.cumsum() - found.widths)[found.grams]
-        held = (known.keys[places] == found.keys[found.grams]) & (earlier < known.widths[places])
-        columns = (self._panel.starts[order][places] + earlier)[held]
-        row_starts = np.append(0, held.cumsum())[found.matrix.indptr]
-        return csr_array((np.ones(len(columns)), columns, row_starts), shape=shape)
+
+def _in_columns_of(known: Occurrences, found: Occurrences) -> csr_array:
+    """The matrix of `found`, less the occurrences that `known` lacks."""
+    shape = (found.matrix.shape[0], known.matrix.shape[1])
+    if not len(known.keys):
+        return csr_array(shape)
+    places = np.searchsorted(known.keys, found.keys).clip(max=len(known.keys) - 1)[found.grams]
+    earlier = found.matrix.indices - found.starts[found.grams]
+    held = (known.keys[places] == found.keys[found.grams]) & (earlier < known.widths[places])
+    columns = (known.starts[places] + earlier)[held]
+    row_starts = np.append(0, held.cumsum())[found.matrix.indptr]
+    return csr_array((np.ones(len(columns)), columns, row_starts), shape=shape)
 
 
 def _unit_rows(found: Occurrences, idf: Idf, order: int) -> csr_array:
