@@ -3,16 +3,18 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from radscribe.concepts.annotator import default_annotator
 from radscribe.concepts.lexicon import built_in_lexicon
 from radscribe.concepts.regions import _WITHIN, enclosing
 from radscribe.concepts.terms import lexicon_mentions
-from radscribe.decoding.composition import _ALIKE, _INCOMPLETE, compose
+from radscribe.decoding.composition import _INCOMPLETE, compose
 from radscribe.decoding.confidence.estimator import LabelledStudy, SupportEstimator
-from radscribe.decoding.confidence.labels import answers_of
+from radscribe.decoding.confidence.labels import ALIKE, answers_of
 from radscribe.decoding.confidence.probe import fit_probe
 from radscribe.decoding.confidence.support import Support
+from radscribe.decoding.confidence.vectors import blocks_of
 from radscribe.decoding.confidence.wording import Wording
 from radscribe.scoring.language import broken_at
 
@@ -64,9 +66,19 @@ def test_twins_in_one_group_do_not_vouch_for_each_other(width):
     features = np.repeat(random.normal(size=(60, width)), 3, axis=0).astype(np.float32)
     truth, every = np.repeat(random.random((60, 8)) < 0.3, 3, axis=0), np.ones(180, bool)
     features /= np.sqrt(width)
-    grouped = fit_probe(features, truth, np.arange(180) // 3, every, every)
-    apart = fit_probe(features, truth, np.arange(180), every, every)
+    grouped = fit_probe(features, truth, truth, np.arange(180) // 3, every, every)
+    apart = fit_probe(features, truth, truth, np.arange(180), every, every)
     assert grouped.slopes.mean() < 0.4 < apart.slopes.mean()
+
+
+def test_a_mirrored_view_differs_only_in_its_first_wave_across():
+    grid = torch.randn(1, 4, 4, 8, generator=torch.Generator().manual_seed(0))
+    plain, mirrored = (
+        blocks_of(torch.cat([torch.ones(1, 1, 8), each.flatten(1, 2)], dim=1))[0]
+        for each in (grid, grid.flip(2))
+    )
+    torch.testing.assert_close(mirrored, plain * torch.tensor([1, 1, 1, -1, 1, 1, 1])[:, None])
+    assert plain[3].norm() > 0.1
 
 
 def test_silence_denies_a_finding_but_no_modality_and_a_column_beats_the_text():
@@ -78,7 +90,7 @@ def test_silence_denies_a_finding_but_no_modality_and_a_column_beats_the_text():
 
 def test_the_tables_name_the_lexicons_concepts():
     names = {concept.name for concept in built_in_lexicon()}
-    assert {*_WITHIN, *_INCOMPLETE, *(name for alike in _ALIKE for name in alike)} - names <= {"jaw"}
+    assert {*_WITHIN, *_INCOMPLETE, *(name for alike in ALIKE for name in alike)} - names <= {"jaw"}
     assert enclosing("hepatic") == ["hepatic", "liver", "abdomen"] and enclosing("artery") == []
 
 

@@ -9,5 +9,5 @@ DECODING = 2  # a model's captions and embeddings
 FEATURES = 1  # a frozen encoder's output
 ANNOTATOR = 2  # a text's mentions, given the lexicon
 IMAGE_PREPARATION = 2  # a file's pixels, once decoded and prepared
-CONFIDENCE = 1  # a model's estimator of support, and the captions that `min_confidence` allows
+CONFIDENCE = 2  # a model's estimator of support, and the captions that `min_confidence` allows
 PHANTOMS = 1  # the demo corpus of a seed

@@ -3,6 +3,7 @@
 from radscribe.concepts.regions import REGIONS, enclosing
 from radscribe.concepts.terms import lexicon_mentions
 from radscribe.decoding.confidence.labels import (
+    ALIKE,
     FINDING,
     FINDING_CATEGORIES,
     MODALITY,
@@ -10,6 +11,7 @@ from radscribe.decoding.confidence.labels import (
     PART,
     SEQUENCE,
     VIEW,
+    are_alike,
     side_of,
 )
 from radscribe.decoding.confidence.support import Support
@@ -35,16 +37,6 @@ _PARTS = {
     "angiography": REGIONS | {"brain", "coronary artery"},
     "ultrasound": (REGIONS | _BONES | _ORGANS) - {"chest", "head"},
 }
-# Names that texts use for one and the same thing. Only the likeliest is written.
-_ALIKE = (
-    {"mass", "lesion", "tumor", "cancer", "metastasis", "cyst", "hypodensity", "hyperintensity"},
-    {"opacity", "infiltration", "consolidation", "ground-glass opacity", "airspace disease", "pneumonia"},
-    {"stenosis", "narrowing", "occlusion"},
-    {"effusion", "pleural effusion", "fluid"},
-    {"implant", "prosthesis"},
-    {"pacemaker", "defibrillator", "electrode", "wire"},
-    {"catheter", "central venous catheter"},
-)
 # These say nothing without what they are said of.
 _INCOMPLETE = {
     "calcified",
@@ -62,7 +54,7 @@ def compose(support: Support, wording: Wording, min_confidence: float) -> str:
     """For example "Chest X-ray showing a left-sided pleural effusion. No pneumothorax."."""
     subject, stated = _subject(support, wording), dict[str, str]()
     for name in support.likely(FINDING, min_confidence):
-        if name in _INCOMPLETE or any(name in alike and alike & stated.keys() for alike in _ALIKE):
+        if name in _INCOMPLETE or any(are_alike(name, other) for other in stated):
             continue
         longer = stated | {name: wording.finding(name, _likeliest(support, side_of(name), _SURE))}
         # In its sentence a word can mean more than alone: "edema" on a chest X-ray is pulmonary edema.
@@ -106,7 +98,7 @@ def _normal_sentences(
 
     Beside a finding no organ is called normal, since the finding may lie in it.
     """
-    written, covered = [], set(stated).union(*(alike for alike in _ALIKE if not alike.isdisjoint(stated)))
+    written, covered = [], set(stated).union(*(alike for alike in ALIKE if not alike.isdisjoint(stated)))
     for sentence, topics in wording.sentences.items():
         only_denies = all(each.category in FINDING_CATEGORIES for each in lexicon_mentions(sentence))
         if (

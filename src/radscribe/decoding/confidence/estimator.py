@@ -4,7 +4,6 @@ import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,16 +12,24 @@ from safetensors.numpy import load_file, save_file
 
 from radscribe.core.storage import check_format, read_json, replacing, write_json
 from radscribe.decoding.confidence.familiarity import Familiarity, fit_familiarity
-from radscribe.decoding.confidence.labels import MODALITY, NORMAL, SEVERAL_ANSWERS, Answers
+from radscribe.decoding.confidence.labels import (
+    FINDING,
+    MODALITY,
+    NORMAL,
+    SEVERAL_ANSWERS,
+    Answers,
+    are_alike,
+)
 from radscribe.decoding.confidence.probe import Probe, fit_probe
 from radscribe.decoding.confidence.support import Support
 from radscribe.decoding.confidence.wording import Wording
 from radscribe.models.identifiers import MIN_GROUPS
 
 CONFIDENCE_FORMAT = 1
-_FREQUENCIES = 1536
-# Of the blocks of `view_vectors`. The last matters for sides alone.
-_BLOCK_WEIGHTS = np.array([1, 1, 1, 0.5], dtype=np.float32)
+# Of the blocks of `view_vectors`. The last four say where things lie, which matters less than what they are.
+_BLOCK_WEIGHTS = np.array([1, 1, 1, 0.6, 0.6, 0.6, 0.6], dtype=np.float32)
+# How much a study teaches about a finding when its text uses another name for that finding.
+_ALIKE_SHARE = 0.5
 # Reports seldom name their own modality, so the few that name one mostly mean another examination.
 _LEAST_MODALITY_SHARE = 0.2
 # A question's exclusive answers are scaled to add up to 1, unless even together they are unlikely.
@@ -52,7 +59,7 @@ class SupportEstimator:
 
     def support(self, views: np.ndarray) -> Support:
         """Of one study, from its (views, blocks, width)."""
-        features = _kernel_features(views.mean(0, keepdims=True), self.centre)
+        features = _features(views.mean(0, keepdims=True), self.centre)
         probabilities = {}
         for question, probe in self.probes.items():
             each = probe.probabilities(features)[0]
@@ -71,15 +78,16 @@ class SupportEstimator:
         groups = np.unique([study.group for study in studies], return_inverse=True)[1]
         vectors = np.stack([study.views.mean(0) for study in studies])
         centre = vectors[is_train].mean(0)
-        features = _kernel_features(vectors, centre)
+        features = _features(vectors, centre)
         train = [study for study in studies if study.is_train]
         wording = Wording.learn([study.text for study in train], [study.group for study in train])
         answers, probes = _learnable(train, wording), {}
         for question, columns in answers.items():
             rows = [n for n, study in enumerate(studies) if question in study.answers]
             truth = np.array([[each in studies[n].answers[question] for each in columns] for n in rows])
+            lessons = truth @ _kinship(columns) if question == FINDING else truth
             probes[question] = fit_probe(
-                features[rows], truth, groups[rows], is_train[rows], calibrates[rows]
+                features[rows], truth, lessons, groups[rows], is_train[rows], calibrates[rows]
             )
         views = np.concatenate([study.views[:, 0] for study in studies])
         owners = np.repeat(np.arange(len(studies)), [len(study.views) for study in studies])
@@ -134,17 +142,16 @@ def _learnable(train: Sequence[LabelledStudy], wording: Wording) -> dict[str, li
     return {question: columns for question, columns in answers.items() if is_learnable(question)}
 
 
-def _kernel_features(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Random Fourier features of the kernel exp(2 cos - 2). The exact kernel would store every study."""
+def _kinship(findings: list[str]) -> np.ndarray:
+    shares = np.array([[_ALIKE_SHARE * are_alike(one, other) for other in findings] for one in findings])
+    np.fill_diagonal(shares, 1)
+    return shares
+
+
+def _features(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Every block counts by its direction alone. The last column is the regression's constant."""
     blocks = _unit(vectors - centre) * _BLOCK_WEIGHTS[: len(centre), None]
-    angles = _unit(blocks.reshape(len(blocks), -1)) @ _frequencies(centre.size)
-    return np.concatenate([np.cos(angles), np.sin(angles)], axis=1) / np.float32(np.sqrt(_FREQUENCIES))
-
-
-@cache
-def _frequencies(width: int) -> np.ndarray:
-    # Stored probes depend on these numbers, and NumPy keeps only RandomState's streams for good.
-    return np.random.RandomState(0).normal(0, np.sqrt(2), (width, _FREQUENCIES)).astype(np.float32)
+    return np.pad(_unit(blocks.reshape(len(blocks), -1)), ((0, 0), (0, 1)), constant_values=0.5)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

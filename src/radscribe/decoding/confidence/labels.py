@@ -18,6 +18,17 @@ MODALITY, VIEW, SEQUENCE, PART, FINDING, NORMAL = "modality", "view", "sequence"
 SEVERAL_ANSWERS = (PART, FINDING, NORMAL)  # any other question has one answer
 FINDING_CATEGORIES = ("finding", "device")
 
+# Names that texts use for one and the same thing.
+ALIKE = (
+    {"mass", "lesion", "tumor", "cancer", "metastasis", "cyst", "hypodensity", "hyperintensity"},
+    {"opacity", "infiltration", "consolidation", "ground-glass opacity", "airspace disease", "pneumonia"},
+    {"stenosis", "narrowing", "occlusion"},
+    {"effusion", "pleural effusion", "fluid"},
+    {"implant", "prosthesis"},
+    {"pacemaker", "defibrillator", "electrode", "wire"},
+    {"catheter", "central venous catheter"},
+)
+
 _PET = "positron emission tomography"
 _PATTERNS = {
     VIEW: {
@@ -46,6 +57,10 @@ _PART_IN_WORD = {
 }
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+")
 _IS_NORMAL = re.compile(r"\b(?:normal|clear|unremarkable|intact)\b", re.IGNORECASE)
+
+
+def are_alike(finding: str, other: str) -> bool:
+    return any(finding in alike and other in alike for alike in ALIKE)
 
 
 def side_of(finding: str) -> str:

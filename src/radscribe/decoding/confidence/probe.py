@@ -22,15 +22,20 @@ class Probe(NamedTuple):
 
 
 def fit_probe(
-    features: np.ndarray, truth: np.ndarray, groups: np.ndarray, is_train: np.ndarray, calibrates: np.ndarray
+    features: np.ndarray,
+    truth: np.ndarray,
+    lessons: np.ndarray,
+    groups: np.ndarray,
+    is_train: np.ndarray,
+    calibrates: np.ndarray,
 ) -> Probe:
-    """Fit to the rows `is_train`, and calibrate on the rows `calibrates`.
+    """Regress `lessons` in the rows `is_train`, and calibrate against `truth` in the rows `calibrates`.
 
     A training row calibrates with the score that it gets when its whole group is left out of the fit.
     """
     known = features[is_train]
     rates = (truth[is_train].sum(0) + 0.5) / (is_train.sum() + 1)
-    targets = (truth - rates).astype(np.float32)
+    targets = (lessons - lessons[is_train].mean(0)).astype(np.float32)
     axes, variances = _principal_axes(known)
     projected = axes.T @ targets[is_train]
     train_groups = groups[is_train]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from radscribe.decoding.confidence.estimator import SupportEstimator
 from radscribe.decoding.confidence.support import Support
@@ -24,7 +25,7 @@ def supports(captioner: Captioner, images: Images, estimator: SupportEstimator) 
 
 @torch.no_grad()
 def view_vectors(captioner: Captioner, images: Images) -> list[np.ndarray]:
-    """Each study's (views, blocks, width): the summary; the patches' mean, maximum and left less right."""
+    """Each study's (views, blocks, width)."""
     if captioner.settings.vision_language:
         alone = replace(images, counts=(1,) * len(images.pixels))
         batch = Batch.of(alone, [[captioner.codec.end]] * len(alone)).to(captioner.device)
@@ -32,9 +33,18 @@ def view_vectors(captioner: Captioner, images: Images) -> list[np.ndarray]:
     else:
         tokens = captioner.with_features(images).features
         assert tokens is not None
-        vectors, rows = tokens[:, :1].float(), math.isqrt(tokens.shape[1] - 1)
-        if rows > 1:
-            grid = tokens[:, 1:].float().unflatten(1, (rows, rows))
-            sides = grid[:, :, : rows // 2].mean((1, 2)) - grid[:, :, -(rows // 2) :].mean((1, 2))
-            vectors = torch.stack([vectors[:, 0], grid.mean((1, 2)), grid.amax((1, 2)), sides], dim=1)
+        vectors = blocks_of(tokens.float())
     return [views.numpy() for views in vectors.cpu().split(images.counts)]
+
+
+def blocks_of(tokens: Tensor) -> Tensor:
+    """The summary; the patches' mean and maximum; and their two slowest waves across, and down."""
+    rows = math.isqrt(tokens.shape[1] - 1)
+    if rows < 2:
+        return tokens[:, :1]
+    grid = tokens[:, 1:].unflatten(1, (rows, rows))
+    places = (torch.arange(rows, device=tokens.device) + 0.5) * math.pi / rows
+    # Two rows hold only one wave.
+    waves = torch.stack([places.cos(), (2 * places).cos()])[: rows - 1]
+    pooled = torch.stack([tokens[:, 0], grid.mean((1, 2)), grid.amax((1, 2))], dim=1)
+    return torch.cat([pooled, waves @ grid.mean(1), waves @ grid.mean(2)], dim=1)
