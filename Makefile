@@ -23,9 +23,10 @@ docs: install
 
 install: .venv/installed
 
+# Where Python may not write bytecode, as in many containers, each command would compile transformers anew.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
-	$(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt \
+	$(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode \
 		$(if $(TORCH),--torch-backend $(TORCH)) --editable '.[viz,jupyter,dev]'
 	touch $@
