@@ -7,19 +7,22 @@ from torch import Tensor, nn
 
 # Multiplications. Below this, preparing a kernel for each new shape costs more than it saves.
 _LEAST_WORK = 10**8
-_AVAILABLE = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+# On Intel's processors MKL is the faster. The operator is private to torch, so a release may drop it.
+_HELPS = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "") and hasattr(
+    torch.ops.mkldnn, "_linear_pointwise"
+)
 
 
 def speed_up_linear_layers(network: nn.Module) -> None:
     """The weights, their names and, but for rounding, the results stay as they are."""
     for module in network.modules():
-        if type(module) is nn.Linear:
+        if _HELPS and type(module) is nn.Linear:
             module.__class__ = _Linear
 
 
 class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        if torch.compiler.is_compiling() or not (_AVAILABLE and torch.backends.mkldnn.enabled):
+        if torch.compiler.is_compiling() or not torch.backends.mkldnn.enabled:
             return super().forward(input)
         plain = input.is_cpu and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
         if not plain or input.numel() * self.out_features < _LEAST_WORK:
