@@ -8,13 +8,15 @@ from radscribe.core.device import using_device
 from radscribe.core.errors import RadscribeError
 from radscribe.core.process import own_process
 from radscribe.core.storage import write_json
-from radscribe.experiments import prediction_job
-from radscribe.experiments.job_file import read_job
-from radscribe.experiments.job_runner import run_job
 
 
 def main() -> None:
     own_process()
+    # These load torch, which reads the process's settings only once.
+    from radscribe.experiments import prediction_job
+    from radscribe.experiments.job_file import read_job
+    from radscribe.experiments.job_runner import run_job
+
     parser = argparse.ArgumentParser("python -m radscribe.job", description="Run a job file.")
     parser.add_argument("job", type=Path, metavar="JOB.json")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or mps")

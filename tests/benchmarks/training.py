@@ -78,11 +78,11 @@ def made_up_texts():
     return texts, transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="end")
 
 
-def write_store(folder, studies):
-    np.save(folder / PIXELS_FILE, np.random.default_rng(0).integers(0, 255, (VIEWS, *IMAGES.shape), np.uint8))
+def write_store(folder, studies, images=IMAGES):
+    np.save(folder / PIXELS_FILE, np.random.default_rng(0).integers(0, 255, (VIEWS, *images.shape), np.uint8))
     index = {
         "format": STORE_FORMAT,
-        "settings": dataclasses.asdict(IMAGES),
+        "settings": dataclasses.asdict(images),
         "digests": list(map(str, range(VIEWS))),
     }
     write_json(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_SPINS = "300"
 _owned = False
 
 
@@ -18,6 +19,10 @@ def own_process() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("radscribe").setLevel(logging.INFO)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    # An idle thread of torch spins for milliseconds, on the core that a busy neighbour has taken from its
+    # partner. Sleeping at once would slow an idle machine. OpenMP reads this when torch is imported.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", _SPINS)
 
 
 def keep_freed_memory() -> None:
