@@ -22,8 +22,11 @@ from radscribe.decoding.settings import DecodingSettings
 from radscribe.imaging.store import ImageStore
 from radscribe.models.networks import load_network
 from radscribe.training.checkpoints import TrainState
+from radscribe.training.optimisation import Optimisation
+from radscribe.training.runtime import Runtime
 from tests import tiny
 from tests.gpu import stand_in
+from tests.tiny_vision_language import VISION_LANGUAGE
 
 
 @contextmanager
@@ -72,6 +75,8 @@ def train_and_caption(folder):
     local["encoder"]["normalisation"] = "imagenet"
     experiment = tiny.experiment(local | {"max_tokens": 4})
     store, captioner = ImageStore(folder / "store"), tiny.captioner(experiment)
+    chats = [tiny.experiment(VISION_LANGUAGE[kind](folder / kind)) for kind in ("qwen2_vl", "deepseek_vl")]
+    adapted = [tiny.captioner(each) for each in chats]
 
     def backward(loss):
         assert loss.requires_grad and loss.is_cuda
@@ -89,7 +94,10 @@ def train_and_caption(folder):
         before = captioner.projector[1].bias.tolist()
         trainer.train_epoch([[forms[0] for forms in trainer.samples]] * 2, state)
         captions = caption_studies(captioner, trainer.builder, tiny.STUDIES, DecodingSettings("beam"), 4)
+        for network, chat, mixed in zip(adapted, chats, (True, False), strict=True):
+            Optimisation(network, chat, Runtime(mixed))
         return {
+            "adapted": sorted({f"{w.device} {w.dtype}" for each in adapted for w in each.parameters()}),
             "where": [str(captioner.device), str(trainer.runtime.precision)],
             "steps": state.batch,
             "learnt": captioner.projector[1].bias.tolist() != before,
@@ -122,6 +130,10 @@ def found(tmp_path_factory):
 def test_a_local_model_trains_and_captions_in_fp16_with_every_connection_refused(found):
     assert found["where"] == ["cuda:0", "torch.float16"]
     assert (found["steps"], found["learnt"], found["captions"], found["connections"]) == (2, True, 4, 0)
+
+
+def test_a_chat_model_published_in_bf16_is_held_in_fp32_on_a_gpu_without_bf16(found):
+    assert found["adapted"] == ["cuda:0 torch.float32"]
 
 
 def test_a_checkpoint_that_ships_only_bin_is_downloaded_once(found):
