@@ -78,6 +78,17 @@ def test_a_vote_is_the_weighted_sum_of_the_crossed_scores(texts, references):
     assert cider == pytest.approx(crossed.cider(idf) @ weights, abs=1e-9)
 
 
+@given(st.lists(PREDICTIONS, min_size=1, max_size=4), st.lists(REFERENCES, min_size=1, max_size=6))
+def test_texts_that_grow_word_by_word_get_the_scores_of_whole_texts(texts, references):
+    idf, weights = Idf([*references, "no effusion"]), np.random.default_rng(0).normal(size=len(references))
+    vote = WeightedReferences(ReferenceSet(references, idf), weights)
+    for length in (1, 2, 3, 4, 5, 9, 2, 14):
+        starts = [" ".join(text.split()[:length]) for text in texts]
+        crossed, (rouge, cider, _) = Overlap(starts, references, crossed=True), vote.scores(starts)
+        assert rouge == pytest.approx(crossed.rouge1() @ weights, abs=1e-9)
+        assert cider == pytest.approx(crossed.cider(idf) @ weights, abs=1e-9)
+
+
 def test_a_vote_counts_the_pairs_of_words_that_no_reference_has():
     vote = WeightedReferences(ReferenceSet(["no left effusion", "left lung"], None), np.ones(2))
     texts = ["no left lung", "left no effusion", "lung", "", "left lung left lung"]

@@ -82,6 +82,13 @@ def occurrences(texts: Sequence[str]) -> list[Occurrences]:
     return [_find_occurrences(*found, len(texts)) for found in _ngram_keys(texts)]
 
 
+def stacked_occurrences(texts: Sequence[str]) -> Occurrences:
+    """All four orders in one matrix: a row for each text's words, then one for its pairs, and so on."""
+    owners, keys = zip(*_ngram_keys(texts), strict=True)
+    rows = np.concatenate([order * len(texts) + each for order, each in enumerate(owners)])
+    return _find_occurrences(rows, np.concatenate(keys), _ORDERS * len(texts))
+
+
 def _find_occurrences(owners: np.ndarray, all_keys: np.ndarray, texts: int) -> Occurrences:
     keys, grams = np.unique(all_keys, return_inverse=True)
     runs, counts = np.unique(owners * len(keys) + grams, return_counts=True)
