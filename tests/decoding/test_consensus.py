@@ -1,8 +1,12 @@
 import dataclasses
+import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from radscribe.batching.examples import StudyText
 from radscribe.decoding.consensus import choose, equal_vote, judge_by
@@ -11,7 +15,8 @@ from radscribe.decoding.retrieval import TextIndex, outline
 from radscribe.decoding.settings import DecodingSettings
 from radscribe.models.inputs import Images
 from radscribe.scoring.metrics.ngrams import Idf
-from radscribe.scoring.metrics.weighted_references import ReferenceSet, WeightedReferences
+from radscribe.scoring.metrics.protocols import plain
+from radscribe.scoring.metrics.weighted_references import ExpectedScores, ReferenceSet, WeightedReferences
 from tests import tiny
 
 CANDIDATES = ["A rib fracture.", "Small left effusion.", "Left effusion.", "Large left effusion."]
@@ -40,9 +45,21 @@ def test_neighbours_outvote_the_candidates_by_their_weights():
 
 def test_a_sentence_earns_nothing_by_naming_the_other_side_too():
     judge = judge_by(equal_vote(["left effusion", "right effusion"]))
-    hedged, plain, apart = judge(["Left right effusion.", "Left effusion.", "Left effusion. Right effusion."])
-    assert hedged == plain
+    hedged, simple, apart = judge(
+        ["Left right effusion.", "Left effusion.", "Left effusion. Right effusion."]
+    )
+    assert hedged == simple
     assert apart != judge(["Left effusion. Effusion."])[0]
+
+
+@given(st.lists(st.text("aΣ3.,;-漢 ") | st.sampled_from(["Left", "right", "left/right"])).map(" ".join))
+def test_words_are_judged_as_the_protocol_gives_them_for_the_whole_text(text):
+    expected, changes, heard = text, 1, []
+    while changes:
+        expected, changes = re.subn(r"(?i)\b(left|right)\b([^.;]*?)\b(?!\1)(left|right)\b", r"\1\2", expected)
+    vote = SimpleNamespace(scores=lambda texts: heard.extend(texts) or ExpectedScores(0, 0, 0))
+    judge_by(vote)([text])
+    assert heard == [plain(expected)]
 
 
 def test_a_text_with_both_sides_beats_its_flipped_copies_before_voters_who_wrote_it():

@@ -47,6 +47,22 @@ def test_beam_search_writes_the_tokens_that_transformers_writes(captioner, seed,
     assert Search(captioner.decoder, codec, decoding).beam(seen) == expected
 
 
+@pytest.mark.parametrize("decoder", [tiny.GPT2, tiny.BIOMEDLM])
+def test_texts_that_branch_and_end_get_the_states_of_a_whole_pass(decoder):
+    model = {"encoder": tiny.VIT, "decoder": merge(decoder, {"config": {"initializer_range": 0.3}})}
+    decoder = tiny.captioner(tiny.experiment(model)).eval().requires_grad_(False).decoder
+    random, seen = torch.Generator().manual_seed(0), memory(0)
+    state, studies, written = State(seen), torch.arange(5), torch.zeros(5, 0, dtype=torch.long)
+    # Far enough to outgrow the room for positions.
+    for count in [12, 20, 19, 30] * 9 + [3, 8, 1, 4]:
+        written = torch.cat([written, torch.randint(200, (len(written), 1), generator=random)], dim=1)
+        whole, _ = decoder(written, torch.ones_like(written), seen.select(studies))
+        torch.testing.assert_close(decoder.step(written[:, -1], state), whole[:, -1], atol=1e-3, rtol=0)
+        rows = torch.randint(len(written), (count,), generator=random)
+        state.select(rows)
+        studies, written = studies[rows], written[rows]
+
+
 @given(st.integers(0, 999), st.integers(1, 3))
 def test_no_ngram_is_written_twice_and_no_text_is_empty(captioner, seed, size):
     for text in Search(captioner.decoder, captioner.codec, DecodingSettings(no_repeat_ngram=size)).greedy(

@@ -3,13 +3,17 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import torch
+import transformers
 
 from radscribe.decoding.consensus import equal_vote, judge_by
 from radscribe.decoding.search import Search
 from radscribe.decoding.settings import DecodingSettings
 from radscribe.decoding.steering import steer
 from radscribe.models.decoder import Memory
+from radscribe.models.tokens import TextCodec, learn_tokenizer
+from radscribe.scoring.metrics.protocols import plain
 
 FOLLOWING = {
     "$": {"small": 0.6, "large": 0.39, "huge": 0.01},
@@ -63,3 +67,21 @@ def test_a_report_past_the_limit_is_not_lost_to_a_short_one_and_keeps_its_whole_
     report = "large right nodule more. left effusion"
     assert write(report, max_tokens=5) == ["large right nodule more."]
     assert write(report, max_tokens=2) == ["large right"]
+
+
+@pytest.mark.parametrize("pieces", ["bytes", "words"])
+def test_the_judge_reads_the_words_that_the_whole_text_decodes_to(pieces):
+    text = "A well-defined 3.5 cm nodule (arrows), выпот and effusions."
+    if pieces == "bytes":
+        tokenizer = learn_tokenizer(["A well nodule and effusion"] * 9, list("abcdefghi"), 400)
+    else:
+        known = "[UNK] [CLS] [SEP] a well - defined 3 . 5 cm nod ##ule ( ) , arrow ##s выпот and effusion"
+        tokenizer = transformers.BertTokenizer(vocab={word: n for n, word in enumerate(known.split())})
+    codec, heard = TextCodec(tokenizer, 80), []
+    tokens = codec.encode(text)
+    script = iter(torch.eye(len(codec))[tokens].log()[:, None])
+    decoder = SimpleNamespace(step=lambda *_: next(script), logits=lambda logits: logits)
+    search = Search(decoder, codec, DecodingSettings("steered"))
+    steer(search, Memory(*torch.zeros(3, 1, 1)), [lambda texts: heard.extend(texts) or np.zeros(len(texts))])
+    assert list(map(plain, heard)) == [plain(codec.decode(tokens[: n + 1])) for n in range(len(tokens))]
+    assert plain(heard[-1]) == plain(text)

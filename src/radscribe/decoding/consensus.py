@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _NEIGHBOURS_SHARE = 0.9
 _ROUGE_WEIGHT = 5.0
 _NEW_PAIR_COST = 0.05
 _BOTH_SIDES = re.compile(r"\b(left|right)\b([^.;]*?)\b(?!\1)(?:left|right)\b", re.IGNORECASE)
+_plain_word = lru_cache(maxsize=2**16)(plain)
 
 
 def judge_by(vote: WeightedReferences) -> Judge:
@@ -25,7 +27,7 @@ def judge_by(vote: WeightedReferences) -> Judge:
     """
 
     def judge(texts: Sequence[str]) -> np.ndarray:
-        scores = vote.scores([judged_words(text) for text in texts])
+        scores = vote.scores(list(map(_judged_from_its_stem, texts)))
         return _ROUGE_WEIGHT * scores.rouge1 + scores.cider - _NEW_PAIR_COST * scores.new_pairs
 
     return judge
@@ -33,10 +35,24 @@ def judge_by(vote: WeightedReferences) -> Judge:
 
 def judged_words(text: str) -> str:
     """Naming both sides would please the voters of each. So only a sentence's first side counts."""
-    changes = 1
+    lower = text.lower()
+    changes = int("left" in lower and "right" in lower)
     while changes:
         text, changes = _BOTH_SIDES.subn(r"\1\2", text)
-    return plain(text)
+    # `plain` looks across no space, so it is done once for each word.
+    return " ".join(filter(None, map(_plain_word, text.split())))
+
+
+_judged_stem = lru_cache(maxsize=2**10)(judged_words)
+
+
+def _judged_from_its_stem(text: str) -> str:
+    """The same, for a search, whose texts differ in their last word. Only a side there changes the rest."""
+    stem, _, last = text.rpartition(" ")
+    word = _plain_word(last)
+    if "left" in word or "right" in word:
+        return judged_words(text)
+    return f"{_judged_stem(stem)} {word}".strip()
 
 
 def equal_vote(texts: Sequence[str]) -> WeightedReferences:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import repeat
+from typing import TypeVar
 
 import torch
 
@@ -19,6 +20,7 @@ from radscribe.models.captioner import Captioner
 from radscribe.models.decoder import Memory
 from radscribe.models.inputs import Images
 
+T = TypeVar("T")
 UNFAMILIAR = "The image is unlike the training images, so it is not described."
 # Each holds its beams and its voters' n-grams in memory.
 _STEERED_AT_ONCE = 16
@@ -79,22 +81,35 @@ def write(search: Search, memory: Memory, images: Images, index: TextIndex | Non
 
 def _minimum_bayes_risk(search: Search, memory: Memory, images: Images, index: TextIndex | None) -> list[str]:
     """The texts with the best expected score against each study's neighbours and the model's own samples."""
-    settings, codec, seeds, device = search.settings, search.codec, images.seeds(), memory.states.device
+    settings, codec, seeds = search.settings, search.codec, images.seeds()
     votes = index.votes(images, settings.voters(len(index.texts))) if index else repeat(None)
 
-    def candidates(row: int, *given: list[int]) -> list[str]:
-        """One study at a time, to bound memory. Texts that were cut at the limit count only if all were."""
-        own = memory.select(torch.tensor([row], device=device))
-        texts = [*given, *search.sample(own, [seeds[row]], settings.candidates)]
+    def samples(rows: list[int]) -> list[list[list[int]]]:
+        own = memory.select(torch.tensor(rows, device=memory.states.device))
+        written = search.sample(own, [seeds[row] for row in rows], settings.candidates)
+        return _in_parts(written, settings.candidates)
+
+    def whole(texts: list[list[int]]) -> list[str]:
+        """Texts that were cut at the limit count only if all were."""
         return [codec.decode(each) for each in [each for each in texts if each[-1] == codec.end] or texts]
 
     if settings.method == "consensus":
+        # One study at a time, to bound memory.
         return [
-            choose(candidates(row, greedy), next(votes), index.idf if index else None)
+            choose(whole([greedy, *samples([row])[0]]), next(votes), index.idf if index else None)
             for row, greedy in enumerate(search.greedy(memory))
         ]
     written = []
-    for rows in torch.arange(len(images), device=device).split(_STEERED_AT_ONCE):
-        judges = [judge_by(next(votes) or equal_vote(candidates(row))) for row in rows.tolist()]
-        written += steer(search, memory.select(rows), judges)
+    for rows in _in_parts(list(range(len(images))), _STEERED_AT_ONCE):
+        voters = {row: next(votes) for row in rows}
+        unaided = [row for row in rows if voters[row] is None]
+        # No more samples at once than the search has beams.
+        for part in _in_parts(unaided, max(1, _STEERED_AT_ONCE * settings.beams // settings.candidates)):
+            voters |= {row: equal_vote(whole(texts)) for row, texts in zip(part, samples(part), strict=True)}
+        judges = [judge_by(vote) for vote in voters.values() if vote]
+        written += steer(search, memory.select(torch.tensor(rows, device=memory.states.device)), judges)
     return [codec.decode(tokens) for tokens in written]
+
+
+def _in_parts(items: list[T], size: int) -> list[list[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
