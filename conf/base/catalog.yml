@@ -16,6 +16,7 @@ raw_folder:
 # kedro-viz orders layers by their edges. These two lead from intermediate, through primary, to feature.
 unchecked_studies:
   type: kedro.io.MemoryDataset
+  copy_mode: assign
   metadata: {kedro-viz: {layer: intermediate}}
 
 studies:

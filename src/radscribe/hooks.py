@@ -3,12 +3,11 @@
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from filelock import ReadWriteLock, Timeout
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
 
 from radscribe.core.device import using_device
-from radscribe.core.errors import RadscribeError
+from radscribe.core.locks import lock_corpus
 from radscribe.pipelines.last_run import recalling_last_run, remember
 from radscribe.pipelines.run import DEFAULT_RUN, Run
 
@@ -21,9 +20,8 @@ class ProjectHooks:
 
     def __init__(self) -> None:
         self.run: Run | None = None
-        self._lock: ReadWriteLock | None = None
         self._provenance: Provenance | None = None
-        self._device = ExitStack()
+        self._held = ExitStack()
 
     @hook_impl
     def after_context_created(self, context: Any) -> None:
@@ -49,9 +47,11 @@ class ProjectHooks:
         checks.check_runner(run_params)
         checks.check_parameters(self.run, used | {"suite", "suites", "experiments", "overrides", "device"})
         suite = read_suite(self.run.parameters)
-        self._take_lock(catalog, shared=all(node.name.startswith("tune_") for node in pipeline.nodes))
+        self._end_run()
         try:
-            self._device.enter_context(using_device(self.run.parameters["device"]))
+            only_tunes = all(node.name.startswith("tune_") for node in pipeline.nodes)
+            self._held.enter_context(lock_corpus(catalog.load("cache"), shared=only_tunes))
+            self._held.enter_context(using_device(self.run.parameters["device"]))
             stages = {name: pipelines[name] for name in DEFAULT_RUN}
             others = {name: each for name, each in pipelines.items() if not name.startswith(("_", "suite_"))}
             with recalling_last_run(self.run, run_params["pipeline_names"], catalog.load("cache")):
@@ -83,27 +83,9 @@ class ProjectHooks:
     def on_pipeline_error(self) -> None:
         self._end_run()
 
-    def _take_lock(self, catalog: Any, shared: bool) -> None:
-        """The system holds the lock for the process, so a killed run leaves none behind."""
-        self._end_run()
-        cache = catalog.load("cache")
-        lock = ReadWriteLock(cache / "run.lock", is_singleton=False)
-        try:
-            (lock.acquire_read if shared else lock.acquire_write)(timeout=1)
-        except Timeout:
-            lock.close()
-            raise RadscribeError(
-                f"Another run is using the corpus {cache.name}. "
-                "Wait for it to end, or choose another corpus.name."
-            ) from None
-        self._lock = lock
-
     def _end_run(self) -> None:
         self._provenance = None
-        self._device.close()
-        if self._lock:
-            self._lock.close()
-            self._lock = None
+        self._held.close()
 
 
 project_hooks = ProjectHooks()

@@ -7,9 +7,13 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import save_file
 
 from radscribe.batching.examples import StudyText
-from radscribe.decoding.consensus import choose, equal_vote, judge_by
+from radscribe.core.errors import RadscribeError
+from radscribe.core.storage import write_json
+from radscribe.decoding import retrieval
+from radscribe.decoding.consensus import choose, equal_vote, judge_by, judged_words
 from radscribe.decoding.generation import generate
 from radscribe.decoding.retrieval import TextIndex, outline
 from radscribe.decoding.settings import DecodingSettings
@@ -76,7 +80,7 @@ def test_the_index_decides_between_texts_that_the_model_finds_as_likely(torn, me
     outlines = outline(captioner.with_features(images)) * torch.tensor([1, -1, -1, -2]).view(-1, 1, 1)
     for nearest in TORN:
         texts = [nearest, "Clear lungs.", "Clear lungs.", "Clear lungs."]
-        index = TextIndex(outlines, torch.arange(4), torch.arange(4), texts)
+        index = TextIndex.of(outlines, torch.arange(4), torch.arange(4), texts)
         assert generate(captioner, images, decoding, index)[0].text == nearest
 
 
@@ -106,7 +110,7 @@ def test_the_voters_words_earn_less_in_an_order_that_none_of_them_wrote():
 
 def index_of(features, groups):
     known = Images.of(PIXELS[:4], features)
-    return TextIndex(outline(known), torch.tensor(groups), torch.tensor(known.seeds()), WORDS)
+    return TextIndex.of(outline(known), torch.tensor(groups), torch.tensor(known.seeds()), WORDS)
 
 
 def weights(vote):
@@ -124,6 +128,29 @@ def test_a_study_retrieves_its_nearest_but_never_itself_or_its_group(tmp_path):
     assert [sum(each.values()) for each in (itself, new)] == pytest.approx([1, 1], abs=1e-6)
 
 
+def test_a_stored_index_votes_as_before_and_reads_only_its_voters_texts(tmp_path, monkeypatch):
+    features = np.array([[1, 0, 0], [1, 0.1, 0], [1, 0.5, 0], [0, 0, 1]], np.float32)[:, None]
+    texts = ["A left nodule.", "A left mass.", "A right mass.", "Clear lungs."]
+    tensors = {"outlines": outline(Images.of(PIXELS[:4], features))}
+    tensors |= {"groups": torch.arange(4), "checksums": torch.arange(4)}
+    TextIndex.of(**tensors, texts=texts).save(tmp_path / "new")
+    write_json(tmp_path / "released/texts.json", texts)
+    save_file(tensors, tmp_path / "released/images.safetensors")
+
+    def scores(index):
+        (vote,) = index.votes(Images.of(PIXELS[4:], features[:1]), 2)
+        return vote.scores(["a left mass", "a mass"]).cider.tolist()
+
+    expected, read = scores(TextIndex.load(tmp_path / "released")), []
+    for name in ("judged_words", "_words"):
+        monkeypatch.setattr(retrieval, name, lambda text: read.append(text) or judged_words(text))
+    assert scores(TextIndex.load(tmp_path / "new")) == expected and min(expected) > 0
+    assert read == texts[:2]
+    write_json(tmp_path / "new/index.json", {"format": 3})
+    with pytest.raises(RadscribeError, match="format version 3"):
+        TextIndex.load(tmp_path / "new")
+
+
 def test_a_study_whose_group_is_the_whole_index_has_no_neighbour():
     features = np.eye(4, dtype=np.float32)[:, None]
     assert next(index_of(features, [0] * 4).votes(Images.of(PIXELS[:1], features[:1]), 3)) is None
@@ -132,7 +159,7 @@ def test_a_study_whose_group_is_the_whole_index_has_no_neighbour():
 def test_twins_weigh_less_each_than_an_image_that_is_as_near_but_alone():
     features = np.array([[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], np.float32)[:, None]
     index = index_of(features, [0, 1, 2, 3])
-    between = index.outlines.mean(0)[0] + index._known[[0, 2], :3].sum(0)
+    between = index.centre[0] + index.directions[[0, 2], :3].sum(0)
     (vote,) = index.votes(Images.of(PIXELS[4:], between.numpy()[None, None]), 4)
     found = weights(vote)
     assert found["d"] < found["a"] == pytest.approx(found["b"])

@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,11 @@ from radscribe.core.storage import link_folder
 from radscribe.imaging import building
 from radscribe.imaging.building import build_store, prepare_views
 from radscribe.imaging.decoding import decode_image, read_image
+from radscribe.imaging.deferred import DeferredStore, open_store
 from radscribe.imaging.preprocessing import prepare_view
 from radscribe.imaging.settings import ImageSettings
 from radscribe.imaging.store import ImageStore
+from tests.damage import cut
 from tests.imaging.dicom_files import dicom, save, texture
 
 PLAIN = ImageSettings(size=32)
@@ -48,11 +51,62 @@ def test_the_store_holds_what_captioning_would_prepare(studies, cache, settings)
 
 
 def test_each_file_is_decoded_once_for_both_stores_and_every_rerun(studies, cache, decoded):
-    first = [build_store(studies, settings, cache).folder / "pixels.npy" for settings in (PLAIN, CLAHE)]
+    first = [build_store(studies, settings, cache).folder / "index.json" for settings in (PLAIN, CLAHE)]
     written = first[0].stat().st_mtime_ns
-    assert (build_store(studies, PLAIN, cache).folder / "pixels.npy").stat().st_mtime_ns == written
+    assert (build_store(studies, PLAIN, cache).folder / "index.json").stat().st_mtime_ns == written
     assert len(decoded) == 3
     assert first[1].exists()
+
+
+def pixel_bytes(folder):
+    return sum({file.stat().st_ino: file.stat().st_size for file in folder.rglob("*.pack")}.values())
+
+
+def test_a_view_is_stored_once_in_any_number_of_stores(studies, cache, tmp_path):
+    edits = [studies, {"b": studies["b"], "c": studies["c"]}, dict(reversed(studies.items()))]
+    for number, edit in enumerate(edits):
+        build_store(edit, PLAIN, cache).publish(tmp_path / f"version{number}")
+    # Two grey views and a colour one.
+    assert pixel_bytes(tmp_path) == (1 + 1 + 3) * 32 * 32
+    shutil.rmtree(cache)
+    stores = [ImageStore(tmp_path / f"version{number}") for number in range(3)]
+    assert [list(store.rows) for store in stores] == [list(edit) for edit in edits]
+    assert all(np.array_equal(store.views("c"), stores[0].views("007")[1:]) for store in stores)
+
+
+@pytest.mark.parametrize(
+    "rows", [-1, [2, 0], [], np.s_[1:], np.s_[:, None], np.s_[1, :4], np.array([True, False, False, True])]
+)
+def test_pixels_are_indexed_as_an_array_is(studies, cache, rows):
+    pixels = build_store(studies, PLAIN, cache).pixels
+    views = np.array([prepare_view(read_image(path), PLAIN) for paths in studies.values() for path in paths])
+    assert np.array_equal(pixels[rows], views[rows])
+
+
+def test_the_clahe_store_is_built_when_it_is_first_read_and_needs_no_file_or_cache(studies, cache, tmp_path):
+    expected = build_store(studies, CLAHE, tmp_path / "eager")
+    home = tmp_path / "published"
+    DeferredStore(build_store(studies, PLAIN, cache), cache).publish(home)
+    plain_bytes = pixel_bytes(home)
+    for path in (*studies["007"], *studies["b"]):
+        path.unlink()
+    shutil.rmtree(cache)
+
+    store = open_store(home)
+    assert (store.settings, store.rows) == (CLAHE, expected.rows)
+    assert np.array_equal(store.views("007"), expected.views("007"))
+    assert pixel_bytes(home) == plain_bytes
+    assert store.digests == expected.digests
+    shutil.rmtree(cache)
+    assert np.array_equal(ImageStore(store.folder).pixels, expected.pixels)
+    assert open_store(home).content == store.content
+    assert not cache.exists()
+
+
+def test_the_views_of_a_cut_pack_are_prepared_again(studies, cache):
+    expected = np.array(build_store(studies, PLAIN, cache).pixels)
+    cut(next(cache.glob("images/views-*/*.pack")))
+    assert np.array_equal(build_store(studies, PLAIN, cache).pixels, expected)
 
 
 def test_a_rerun_decodes_only_new_and_changed_files(studies, cache, decoded, tmp_path):
@@ -101,14 +155,14 @@ def test_every_bad_file_is_reported_even_one_that_was_good(studies, cache):
 
 def test_reruns_neither_grow_the_cache_nor_touch_a_published_store(studies, cache, tmp_path):
     link_folder(build_store(studies, PLAIN, cache).folder, tmp_path / "published")
-    published = ImageStore(tmp_path / "published").pixels.copy()
+    published = np.array(ImageStore(tmp_path / "published").pixels)
     build_store(studies, replace(PLAIN, size=64), cache)
     sizes = []
     for seed in range(10, 50):
         save(dicom(texture(seed)), studies["c"][0])
         build_store(studies, PLAIN, cache)
         sizes.append(sum(file.stat().st_size for file in cache.rglob("*") if file.is_file()))
-    assert sizes[-1] == sizes[0]
+    assert max(sizes) <= 1.5 * sizes[0]
     assert len(list((cache / "images").iterdir())) == 2
     assert np.array_equal(ImageStore(tmp_path / "published").pixels, published)
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
+from radscribe.core import parts
+from radscribe.imaging import similarity
 from radscribe.imaging.building import build_store
 from radscribe.imaging.settings import ImageSettings
 from radscribe.imaging.similarity import find_near_duplicates
@@ -51,6 +53,29 @@ def test_a_copy_is_listed_against_the_earlier_split(audit):
 def test_an_edited_copy_is_near_identical(audit, edit, colour):
     (pair,) = audit(colour, validation_a=picture(1), validation_b=picture(2), test_c=edit(picture(1)))
     assert (pair["id"], pair["other_id"], pair["identical"]) == ("test_c", "validation_a", False)
+
+
+def test_after_an_edit_only_new_views_are_read_and_the_pairs_are_those_of_a_fresh_audit(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(parts, "_MEAN_LENGTH", 2)
+    monkeypatch.setattr(parts, "_LEAST_LENGTH", 1)
+    pictures = {f"train_{n}": picture(n) for n in range(12)} | {"test_new": picture(50)}
+    pictures |= {f"test_{n}": with_arrow(picture(n)) for n in (2, 7, 11)}
+    for name, each in pictures.items():
+        each.save(tmp_path / f"{name}.png")
+
+    def pairs(without, cache):
+        studies = {name: [tmp_path / f"{name}.png"] for name in pictures if name != without}
+        store = build_store(studies, ImageSettings(64, False), tmp_path)
+        found = find_near_duplicates(store, {name: name.split("_")[0] for name in studies}, cache)
+        return {pair["id"]: (pair["other_id"], pair["similarity"]) for pair in found}
+
+    assert pairs("test_new", tmp_path).keys() == {"test_2", "test_7", "test_11"}
+    fresh, read, detail = pairs("train_7", None), [], similarity._detail
+    monkeypatch.setattr(similarity, "_detail", lambda view: read.append(view) or detail(view))
+    assert pairs("train_7", tmp_path) == fresh
+    assert (fresh.keys(), len(read)) == ({"test_2", "test_11"}, 1)
 
 
 def test_copies_within_a_split_are_no_leak(audit):

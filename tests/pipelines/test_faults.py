@@ -163,13 +163,14 @@ def test_predictions_are_reused_aloud_and_made_again_from_damaged_caches(workspa
 @pytest.mark.parametrize(
     ("layer", "name", "file", "damage"),
     [
-        ("03_primary", "images_plain", "pixels.npy", cut),
-        ("03_primary", "images_plain", "pixels.npy", zero),
+        ("03_primary", "images_plain", "*.pack", cut),
+        ("03_primary", "images_plain", "*.pack", zero),
         ("05_model_input", "cleaned_texts.parquet", "", cut),
     ],
 )
 def test_damaged_pixels_and_tables_are_named_before_training(workspace, layer, name, file, damage):
-    damage(newest(workspace, layer, name) / file)
+    path = newest(workspace, layer, name)
+    damage(next(path.glob(file)) if file else path)
     with contextlib.chdir(workspace):
         bootstrap_project(workspace)
         words = [

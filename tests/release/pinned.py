@@ -12,11 +12,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from radscribe.cleaning.faithfulness import find_unfaithfulness
+from radscribe.cleaning.rules import clean_by_rules
 from radscribe.concepts.annotator import default_annotator
 from radscribe.core import versions
 from radscribe.core.device import using_device
 from radscribe.core.fingerprint import fingerprint
 from radscribe.experiments.job_runner import run_job
+from radscribe.imaging import similarity
 from radscribe.imaging.decoding import read_image
 from radscribe.imaging.preprocessing import prepare_view
 from radscribe.imaging.settings import ImageSettings
@@ -104,8 +107,27 @@ def annotator(_workspace):
     }
 
 
+def cleaning(_workspace):
+    captions = [f"Fig. 2a: {text[:-1]} (white arrow) [3]." for text in TEXTS]
+    rewrites = zip(TEXTS, ["A pleural effusion.", "Right pneumonia.", *TEXTS[:2:-1], "Nodules."], strict=True)
+    return {text: clean_by_rules(text) for text in captions} | {
+        text: str(find_unfaithfulness(text, rewrite)) for text, rewrite in rewrites
+    }
+
+
+def audit(workspace):
+    pixels = ImageStore(newest(workspace, "03_primary", "images_plain")).pixels[:4]
+    details = list(map(similarity._detail, pixels))
+    return {
+        f"{name} {n}": float(np.abs(each[0] - each[n]).sum())
+        for name, each in {"detail": details, "outline": list(map(similarity._outline, details))}.items()
+        for n in (1, 2, 3)
+    }
+
+
 MEASURES = {
-    each.__name__.upper(): each for each in (training, decoding, features, image_preparation, annotator)
+    each.__name__.upper(): each
+    for each in (training, decoding, features, image_preparation, annotator, cleaning, audit)
 }
 
 

@@ -12,6 +12,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from rouge_score.rouge_scorer import RougeScorer
 
 from radscribe import score
+from radscribe.scoring.metrics import blocks
 from radscribe.scoring.metrics.pairs import Pairs
 from radscribe.scoring.metrics.protocols import Protocol, plain
 
@@ -35,6 +36,23 @@ def library_scores(predictions, references):
         "rougeL": Rouge().compute_score(wanted, given_),
         "cider": Cider().compute_score(wanted, given_),
     }
+
+
+@pytest.mark.parametrize("crossed", [False, True])
+@pytest.mark.parametrize("most_references", [1, 3])
+def test_scores_do_not_depend_on_how_many_studies_are_read_at_once(monkeypatch, crossed, most_references):
+    draw = np.random.default_rng(0)
+    texts = (" ".join(draw.choice(["no", "left", "effusion", "cm"], 6)) for _ in range(99))
+    references = [tuple(next(texts) for _ in range(1 + n % most_references)) for n in range(7)]
+    predictions = [next(texts) for _ in range(2 * len(references))]
+
+    def parts():
+        pairs = Pairs(predictions, references, Protocol("plain"), crossed=crossed)
+        return [pairs.tally(metric).parts.tolist() for metric in ("bleu4", "rouge1", "cider")]
+
+    at_once = parts()
+    monkeypatch.setattr(blocks, "_TEXTS_AT_ONCE", 4)
+    assert parts() == at_once
 
 
 @given(STUDIES)

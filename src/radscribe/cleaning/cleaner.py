@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,10 @@ from radscribe.cleaning.prompted import PromptedBackend
 from radscribe.cleaning.rules import RuleBackend
 from radscribe.cleaning.sanity import form_problem, unwrap
 from radscribe.cleaning.settings import CleaningSettings
+from radscribe.concepts.pack import annotator_identity
+from radscribe.core import versions
 from radscribe.core.progress import track
+from radscribe.core.row_cache import reusing
 
 logger = logging.getLogger(__name__)
 
@@ -22,20 +26,24 @@ MAX_CHARACTERS = 20_000
 
 
 def clean_texts(
-    texts: pd.DataFrame, settings: CleaningSettings, cache: Path
+    texts: pd.DataFrame, settings: CleaningSettings, reply_cache: Path, cache: Path | None = None
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Clean a table of `id`, `text` and `names` (of concepts). Gives one row for each, and a summary."""
-    backend = _open_backend(settings, cache)
+    """Clean a table of `id`, `text` and `names` (of concepts). Gives one row for each, and a summary.
+
+    A model's replies are kept in `reply_cache`, and the results of the rules and the checks in `cache`.
+    """
+    backend = _open_backend(settings, reply_cache, cache)
     requests = [
         Request(text, tuple(names)) for text, names in zip(texts["text"], texts["names"], strict=True)
     ]
     asked = [request for request in dict.fromkeys(requests) if len(request.text) <= MAX_CHARACTERS]
     answers = backend.rewrite(asked)
     replies = dict(zip(asked, answers.replies, strict=True))
-    judged = {
-        request: _judge(request, replies[request], from_model=settings.backend != "rules")
-        for request in track(asked, "Checking rewrites")
-    }
+    with reusing(_unfaithfulness, cache, "checks", versions.CLEANING, *annotator_identity()) as check:
+        judged = {
+            request: _judge(request, replies[request], check, from_model=settings.backend != "rules")
+            for request in track(asked, "Checking rewrites")
+        }
     rows = [judged.get(request, Reply(request.text, problem="oversized")) for request in requests]
     table = pd.DataFrame(
         {
@@ -52,34 +60,40 @@ def clean_texts(
     return table, summary
 
 
-def _open_backend(settings: CleaningSettings, cache: Path) -> Backend:
+def _open_backend(settings: CleaningSettings, reply_cache: Path, cache: Path | None) -> Backend:
     if settings.backend == "gemini":
         from radscribe.cleaning.gemini import Gemini
 
-        return PromptedBackend(Gemini(settings.gemini), ReplyCache(cache))
+        return PromptedBackend(Gemini(settings.gemini), ReplyCache(reply_cache))
     if settings.backend == "local":
         from radscribe.cleaning.local import LocalChatModel
 
-        return PromptedBackend(LocalChatModel(settings.local), ReplyCache(cache))
-    return RuleBackend()
+        return PromptedBackend(LocalChatModel(settings.local), ReplyCache(reply_cache))
+    return RuleBackend(cache)
 
 
-def _judge(request: Request, reply: Reply, from_model: bool) -> Reply:
-    """The reply as it is stored: the tidied rewrite, or the original with the reason."""
+def _unfaithfulness(original: str, rewrite: str, concepts: Sequence[str]) -> str | None:
     from radscribe.cleaning.faithfulness import find_unfaithfulness
 
+    return find_unfaithfulness(original, rewrite, concepts)
+
+
+def _judge(request: Request, reply: Reply, check: Callable[..., str | None], from_model: bool) -> Reply:
+    """The reply as it is stored: the tidied rewrite, or the original with the reason."""
     text, problem = reply.text, reply.problem
     if from_model and not problem:
         text = unwrap(text)
         problem = form_problem(request.text, text)
         text = repair_characters(text)
-    if not problem:
-        problem = find_unfaithfulness(request.text, text, request.concepts) if text else "empty"
+    if not (problem or text):
+        problem = "empty"
+    elif not problem and text != request.text:
+        problem = check(request.text, text, request.concepts)
     return Reply(request.text if problem else text, reply.model_version, problem)
 
 
 def _summarise(table: pd.DataFrame, usage: Usage) -> dict[str, Any]:
-    before, after = (table[column].str.split().str.len() for column in ("raw", "text"))
+    before, after = (table[column].map(lambda text: len(text.split())) for column in ("raw", "text"))
     return {
         "model_versions": dict(Counter(table["model_version"].dropna())),
         "texts": len(table),

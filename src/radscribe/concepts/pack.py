@@ -7,9 +7,12 @@ import shutil
 import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict
+from importlib import metadata
 from pathlib import Path
 
 from radscribe.concepts.lexicon import Concept, built_in_lexicon, read_cui_table
+from radscribe.core import versions
+from radscribe.core.checksums import checksum
 from radscribe.core.errors import RadscribeError
 from radscribe.core.fingerprint import file_stamp, fingerprint
 from radscribe.core.storage import check_format, read_json, replacing, write_json
@@ -40,6 +43,13 @@ def read_concepts(folder: Path) -> tuple[Concept, ...] | None:
     if record["concepts"] is None:
         return None
     return tuple(Concept(**{**entry, "terms": tuple(entry["terms"])}) for entry in record["concepts"])
+
+
+def annotator_identity(pack: Path | None = None) -> tuple[object, ...]:
+    """All that shapes a text's mentions, under a concept pack or else under the built-in lexicon."""
+    paths = [*sorted(Path(__file__).parent.glob("*.yml")), *(sorted(pack.rglob("*")) if pack else ())]
+    files = [checksum(path) for path in paths if path.is_file()]
+    return versions.ANNOTATOR, metadata.version("medcat"), built_in_lexicon(), files
 
 
 def _store_concepts(concepts: Sequence[Concept], cache: Path) -> Path:

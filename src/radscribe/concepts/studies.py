@@ -1,16 +1,21 @@
 """A corpus's concepts: its mentions, its vocabulary, and the concepts of each study."""
 
+import functools
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import fields
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from radscribe.concepts.annotator import Annotator
+from radscribe.concepts.annotator import load_pack
 from radscribe.concepts.lexicon import built_in_lexicon
 from radscribe.concepts.mention import Mention
+from radscribe.concepts.pack import annotator_identity
 from radscribe.core.errors import RadscribeError
 from radscribe.core.progress import track
+from radscribe.core.row_cache import reusing
 
 # Abbreviations such as "CT" match in any language, so modalities do not count towards this share.
 _LEAST_MATCHED_SHARE = 0.5
@@ -19,11 +24,25 @@ ConceptsByStudy = dict[str, dict[str, str]]
 """Study id -> CUI -> name, with each study's concepts in the order that its text or its corpus gives them."""
 
 
-def find_mentions(studies: pd.DataFrame, annotator: Annotator) -> pd.DataFrame:
+def find_mentions(studies: pd.DataFrame, pack: Path, cache: Path) -> pd.DataFrame:
     """One row for each mention. `attrs["warnings"]` says when the annotator barely fits the texts."""
+    annotator = functools.cache(lambda: load_pack(pack))
+
+    def annotate(text: str) -> list[list[Any]]:
+        return [list(vars(mention).values()) for mention in annotator().annotate(text)]
+
+    ids: list[str] = []
+    cells: list[Any] = []
+    shared: dict[Any, Any] = {}  # A large corpus has millions of mentions, and they have few distinct values.
     texts = track(zip(studies["id"], studies["text"], strict=True), "Annotating", len(studies))
-    rows = [{"id": study, **vars(mention)} for study, text in texts for mention in annotator.annotate(text)]
-    mentions = pd.DataFrame(rows, columns=["id", *(field.name for field in fields(Mention))])
+    with reusing(annotate, cache, "mentions", *annotator_identity(pack)) as mentions_of:
+        for study, text in texts:
+            for mention in mentions_of(text):
+                ids.append(study)
+                cells += map(shared.setdefault, mention, mention)
+    names = [field.name for field in fields(Mention)]
+    columns = {"id": ids} | {name: cells[place :: len(names)] for place, name in enumerate(names)}
+    mentions = pd.DataFrame(columns, dtype=object)
     mentions = mentions.astype({"start": "int64", "end": "int64"})
     matched = mentions.loc[mentions["category"] != "modality", "id"].nunique()
     mentions.attrs["warnings"] = []

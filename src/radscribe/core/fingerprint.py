@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,9 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-def file_stamp(path: Path, strict: bool = False) -> tuple[int, ...]:
+def file_stamp(path: Path | bytes, strict: bool = False) -> tuple[int, ...]:
     """What changes when a file does. A copy can keep its size and modification time, but not the third."""
-    status = path.stat()
+    status = os.stat(path)  # noqa: PTH116, as making a Path takes longer than the call
     return (status.st_size, status.st_mtime_ns, status.st_ctime_ns)[: 3 if strict else 2]
 
 

@@ -60,12 +60,16 @@ def _link_tree(source: Path, target: Path) -> None:
     for path in source.iterdir():
         if path.is_dir():
             _link_tree(path, target / path.name)
-            continue
-        try:
-            os.link(path, target / path.name)
-        except OSError:
-            # Another volume, Colab's Drive, exFAT or a network share.
-            shutil.copyfile(path, target / path.name)
+        else:
+            link_file(path, target / path.name)
+
+
+def link_file(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        # Another volume, Colab's Drive, exFAT or a network share.
+        shutil.copyfile(source, target)
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -10,4 +10,6 @@ FEATURES = 1  # a frozen encoder's output
 ANNOTATOR = 2  # a text's mentions, given the lexicon
 IMAGE_PREPARATION = 2  # a file's pixels, once decoded and prepared
 CONFIDENCE = 2  # a model's estimator of support, and the captions that `min_confidence` allows
+CLEANING = 1  # what the cleaning rules write, and which rewrites the faithfulness check refuses
+AUDIT = 1  # how alike the leakage audit finds two prepared views
 PHANTOMS = 1  # the demo corpus of a seed

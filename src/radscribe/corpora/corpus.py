@@ -75,8 +75,16 @@ class Corpus:
         return pd.DataFrame(self.left_out, columns=["id", "reason", "detail"], dtype=object)
 
 
+def path_of(name: str, folder: Path) -> Path:
+    return Path(os.path.normpath(os.path.join(folder, name)))  # noqa: PTH118, as `/` would parse it twice
+
+
 def relative_name(path: Path, folder: Path) -> str:
-    return Path(os.path.relpath(path, folder)).as_posix()
+    below = str(path).removeprefix(f"{folder}{os.sep}")
+    # `relpath` is slow, and a large corpus calls this for every view.
+    if below == str(path) or ".." in below:
+        below = os.path.relpath(path, folder)
+    return below.replace(os.sep, "/")
 
 
 def some_of(names: list[str], shown: int = 3) -> str:

@@ -13,6 +13,8 @@ from radscribe.imaging.limits import MAX_VIEWS
 
 TOKEN_LIMIT = 128
 _MANY_LONG_TEXTS = 0.05
+# Words and punctuation marks: a subword tokenizer gives at least about as many tokens.
+_PAST_THE_LIMIT = re.compile(rf"(?>\s*+(?:\w++|\S)){{{TOKEN_LIMIT + 1}}}")
 
 
 def read_corpus(source: Source, find_cuis: FindCuis) -> Corpus:
@@ -26,7 +28,7 @@ def read_corpus(source: Source, find_cuis: FindCuis) -> Corpus:
     corpus.leave_out("no image", lambda study: not study.images)
     corpus.leave_out("no text", lambda study: not study.text.strip())
     _refuse_long_texts(corpus)
-    choose_sections(corpus, layout, source.settings)
+    choose_sections(corpus, layout, source)
     assign_splits(corpus, source.settings)
     filter_studies(corpus, source.settings, find_cuis)
     check_groups(corpus, source.settings)
@@ -72,8 +74,7 @@ def _limit_views(corpus: Corpus) -> None:
 
 
 def _warn_of_long_texts(corpus: Corpus) -> None:
-    # Words and punctuation marks: a subword tokenizer gives at least about as many tokens.
-    long = sum(len(re.findall(r"\w+|\S", study.text)) > TOKEN_LIMIT for study in corpus.studies)
+    long = sum(_PAST_THE_LIMIT.match(study.text) is not None for study in corpus.studies)
     if long > _MANY_LONG_TEXTS * len(corpus.studies):
         corpus.warnings.append(
             f"{long:,} of {len(corpus.studies):,} texts are longer than {TOKEN_LIMIT} tokens, the papers' "

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
+from radscribe.concepts.pack import annotator_identity
 from radscribe.concepts.sections import PREAMBLE, Kind, read_sections
 from radscribe.core.errors import RadscribeError
-from radscribe.corpora.corpus import Corpus
-from radscribe.corpora.settings import CorpusSettings
+from radscribe.core.row_cache import reusing
+from radscribe.corpora.corpus import Corpus, Source
 
 _LAYOUTS = ("manifest", "hospital")
 _KINDS: dict[str, set[Kind]] = {
@@ -15,11 +16,12 @@ _KINDS: dict[str, set[Kind]] = {
 }
 
 
-def choose_sections(corpus: Corpus, layout: str, settings: CorpusSettings) -> None:
+def choose_sections(corpus: Corpus, layout: str, source: Source) -> None:
     """Cut each text down to `corpus.report_section`, or warn of what the whole texts hold."""
-    choice = settings.report_section
+    choice = source.settings.report_section
     if choice is None and layout in _LAYOUTS:
-        _warn_of_other_sections(corpus)
+        with reusing(_unseen_kinds, source.cache, "headings", *annotator_identity()) as unseen_kinds:
+            _warn_of_other_sections(corpus, [unseen_kinds(study.text) for study in corpus.studies])
     if choice is None or choice == "all":
         return
     if layout not in _LAYOUTS:
@@ -28,8 +30,9 @@ def choose_sections(corpus: Corpus, layout: str, settings: CorpusSettings) -> No
             "Leave it out. IU X-ray's sections are chosen with corpus.section."
         )
     total = len(corpus.studies)
-    for study in corpus.studies:
-        study.text = _chosen_text(study.text, choice)
+    with reusing(_chosen_text, source.cache, "sections", *annotator_identity()) as chosen_text:
+        for study in corpus.studies:
+            study.text = chosen_text(study.text, choice)
     corpus.leave_out("no such section", lambda study: not study.text)
     if total and not corpus.studies:
         raise RadscribeError(
@@ -53,11 +56,13 @@ def _chosen_text(report: str, choice: str) -> str:
     return " ".join(text for kind, text in sections if kind in wanted)
 
 
-def _warn_of_other_sections(corpus: Corpus) -> None:
-    unseen = PREAMBLE | {"signature"}
-    found = [unseen.intersection(kind for kind, _ in read_sections(study.text)) for study in corpus.studies]
+def _unseen_kinds(report: str) -> list[str]:
+    return sorted({kind for kind, _ in read_sections(report) if kind in PREAMBLE or kind == "signature"})
+
+
+def _warn_of_other_sections(corpus: Corpus, found: list[list[str]]) -> None:
     if affected := sum(map(bool, found)):
-        counts = Counter(kind for kinds in found for kind in sorted(kinds)).most_common()
+        counts = Counter(kind for kinds in found for kind in kinds).most_common()
         corpus.warnings.append(
             f"{affected:,} of {len(found):,} reports have sections that no image shows "
             f"({', '.join(f'{kind}: {count:,}' for kind, count in counts)}), and a model will learn to "

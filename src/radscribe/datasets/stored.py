@@ -14,7 +14,7 @@ from radscribe.core.storage import check_format, read_json, write_json
 
 T = TypeVar("T")
 ORIGIN_FORMAT = 1
-_ORIGIN = ".made_from.json"
+ORIGIN_FILE = ".made_from.json"
 # In a folder, a larger file counts by its size. Its content is listed in a small one, as an image store's is.
 _LARGEST_HASHED = 2**26
 
@@ -57,15 +57,15 @@ class StoredDataset(AbstractVersionedDataset[T, T]):
         return self._fingerprints[path]
 
     def write_origin(self, origin: dict[str, Any]) -> None:
-        write_json(Path(self._get_save_path()).with_name(_ORIGIN), {"format": ORIGIN_FORMAT, **origin})
+        write_json(Path(self._get_save_path()).with_name(ORIGIN_FILE), {"format": ORIGIN_FORMAT, **origin})
 
     def read_origin(self) -> dict[str, Any] | None:
         """None for a version that release 0.1.0 wrote, or that was saved outside a run."""
         with self._loading() as path:
-            if not path.with_name(_ORIGIN).exists():
+            if not path.with_name(ORIGIN_FILE).exists():
                 return None
-            origin: dict[str, Any] = read_json(path.with_name(_ORIGIN))
-            check_format(path.with_name(_ORIGIN), origin["format"], ORIGIN_FORMAT)
+            origin: dict[str, Any] = read_json(path.with_name(ORIGIN_FILE))
+            check_format(path.with_name(ORIGIN_FILE), origin["format"], ORIGIN_FORMAT)
             return origin
 
     @contextmanager

@@ -1,15 +1,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import safetensors.numpy
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
 
-from radscribe.core.storage import read_json, replacing, write_json
+from radscribe.core import versions
+from radscribe.core.storage import check_format, read_json, replacing, write_json
 from radscribe.decoding.consensus import judged_words
 from radscribe.models.inputs import Images
 from radscribe.scoring.metrics.ngrams import Idf
@@ -17,6 +19,10 @@ from radscribe.scoring.metrics.weighted_references import ReferenceSet, Weighted
 
 # Of the kernel ridge regression. Chosen by cross-validation on the training split of a ROCO sample.
 _SHARPNESS, _RIDGE = 2.0, 3.0
+INDEX_FORMAT = 2
+_AT_ONCE = 4096
+_RECORD, _TEXTS, _IMAGES, _IDF = "index.json", "texts.json", "images.safetensors", "idf.safetensors"
+_words = lru_cache(maxsize=2**15)(judged_words)
 
 
 def outline(images: Images) -> Tensor:
@@ -36,23 +42,32 @@ class _Neighbourhood(NamedTuple):
 class TextIndex:
     """The training texts of a model, indexed by their images."""
 
-    outlines: Tensor
+    centre: Tensor  # of the outlines
+    directions: Tensor  # (studies, 2 × width), from that centre
     groups: Tensor  # a number per group
     checksums: Tensor  # of each study's pixels
     texts: list[str]
+    idf: Idf
     # Where the whole index votes, every new study has the same neighbourhood.
     _last: _Neighbourhood | None = field(default=None, init=False)
 
+    @classmethod
+    def of(cls, outlines: Tensor, groups: Tensor, checksums: Tensor, texts: list[str]) -> Self:
+        centre, directions = outlines.mean(0), torch.empty_like(outlines).flatten(1)
+        for part, target in zip(outlines.split(_AT_ONCE), directions.split(_AT_ONCE), strict=True):
+            target.copy_(_directions(part, centre))
+        return cls(centre, directions, groups, checksums, texts, Idf(list(map(judged_words, texts))))
+
     def votes(self, images: Images, count: int) -> Iterator[WeightedReferences | None]:
         """Each study's neighbours' texts, weighted. A training study finds neither itself nor its group."""
-        directions = self._directions(outline(images))
+        directions = _directions(outline(images), self.centre)
         return (self._vote(*study, count) for study in zip(directions, images.seeds(), strict=True))
 
     def _vote(self, direction: Tensor, checksum: int, count: int) -> WeightedReferences | None:
         others = (~torch.isin(self.groups, self.groups[self.checksums == checksum])).nonzero()[:, 0]
         if not len(others):
             return None
-        likeness = _kernel(self._known @ direction)
+        likeness = _kernel(self.directions @ direction)
         near = self._neighbourhood(others[likeness[others].topk(min(count, len(others))).indices].sort()[0])
         # Unlike likeness alone, a regression lets twins share one vote, and near misses vote against.
         half = torch.linalg.solve_triangular(near.factor, likeness[near.members, None], upper=False)
@@ -61,36 +76,37 @@ class TextIndex:
 
     def _neighbourhood(self, members: Tensor) -> _Neighbourhood:
         if self._last is None or not torch.equal(self._last.members, members):
-            kernel = _kernel(self._known[members] @ self._known[members].T)
+            kernel = _kernel(self.directions[members] @ self.directions[members].T)
             kernel.diagonal().add_(_RIDGE)
-            reference_set = ReferenceSet([self._words[n] for n in members.tolist()], self.idf)
+            reference_set = ReferenceSet([_words(self.texts[n]) for n in members.tolist()], self.idf)
             self._last = _Neighbourhood(members, torch.linalg.cholesky(kernel), reference_set)
         return self._last
 
-    @cached_property
-    def idf(self) -> Idf:
-        return Idf(self._words)
-
-    @cached_property
-    def _words(self) -> list[str]:
-        return [judged_words(text) for text in self.texts]
-
-    @cached_property
-    def _known(self) -> Tensor:
-        return self._directions(self.outlines)
-
-    def _directions(self, outlines: Tensor) -> Tensor:
-        return functional.normalize(functional.normalize(outlines - self.outlines.mean(0), dim=2).flatten(1))
-
     def save(self, folder: Path) -> None:
+        """All that takes a pass over every study is stored, so that a caption waits for none of it."""
         with replacing(folder) as draft:
-            write_json(draft / "texts.json", self.texts)
-            tensors = {"outlines": self.outlines, "groups": self.groups, "checksums": self.checksums}
-            save_file(tensors, draft / "images.safetensors")
+            write_json(draft / _RECORD, {"format": INDEX_FORMAT, "decoding": versions.DECODING})
+            write_json(draft / _TEXTS, self.texts)
+            names = ("centre", "directions", "groups", "checksums")
+            save_file({name: getattr(self, name) for name in names}, draft / _IMAGES)
+            safetensors.numpy.save_file(self.idf.to_arrays(), draft / _IDF)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(**load_file(folder / "images.safetensors"), texts=read_json(folder / "texts.json"))
+        """Format 1 has no record, and holds the outlines and the texts alone."""
+        record = read_json(folder / _RECORD) if (folder / _RECORD).exists() else {"format": 1}
+        check_format(folder, record["format"], INDEX_FORMAT)
+        tensors, texts = load_file(folder / _IMAGES), read_json(folder / _TEXTS)
+        if record["format"] == 1:
+            return cls.of(**tensors, texts=texts)
+        if record["decoding"] != versions.DECODING:
+            # A text may have other words by now.
+            return cls(**tensors, texts=texts, idf=Idf(list(map(judged_words, texts))))
+        return cls(**tensors, texts=texts, idf=Idf.from_arrays(safetensors.numpy.load_file(folder / _IDF)))
+
+
+def _directions(outlines: Tensor, centre: Tensor) -> Tensor:
+    return functional.normalize(functional.normalize(outlines - centre, dim=2).flatten(1))
 
 
 def _kernel(cosines: Tensor) -> Tensor:

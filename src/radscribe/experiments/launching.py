@@ -149,7 +149,7 @@ def _as_experiment(folder: Path, data: ExperimentData, cache: Path) -> Path:
     shutil.rmtree(target, ignore_errors=True)
     link_folder(trained.folder, target)
     if experiment.decoding.retrieves:
-        index = folder / f"index-{fingerprint(data.retrievable)}"
+        index = folder / f"index-{fingerprint(data.retrievable, versions.DECODING)}"
         if damage := find_damage(index):
             logger.warning("%s is damaged, and is made again: %s.", index, damage)
             shutil.rmtree(index)

@@ -1,36 +1,73 @@
+"""Reading an image store: every prepared view of a corpus."""
+
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from radscribe.core.errors import RadscribeError
-from radscribe.core.storage import check_format, read_json
+from radscribe.core.storage import check_format, link_folder, read_json
 from radscribe.imaging.settings import ImageSettings
 
-STORE_FORMAT = 1
-PIXELS_FILE = "pixels.npy"
+STORE_FORMAT = 2
 INDEX_FILE = "index.json"
+PIXELS_FILE = "pixels.npy"
+
+
+class Place(NamedTuple):
+    """Where a view's bytes lie. A grey view has one channel there, whatever the settings' shape."""
+
+    pack: str
+    offset: int
+    channels: int
+
+
+def digest_of(view: np.ndarray) -> str:
+    return hashlib.sha256(view.tobytes()).hexdigest()[:24]
 
 
 class ImageStore:
-    """Reading the image store: every prepared view of a corpus in one memory-mapped array.
+    """A folder of prepared views, each of which has a row.
 
-    The folder holds `pixels.npy`, uint8 of shape (views, size, size, channels), and `index.json`:
-    `format`, `settings`, `digests` (of each row's pixels) and `studies` (id to its rows, in view order).
+    `index.json` has `format`, `settings`, `content` (a fingerprint) and `parts`. Each part is a JSON list of
+    studies, as [id, views], and each view is its digest and then its `Place` in one of the folder's packs.
+    In format 1, `pixels.npy` holds every row, and `index.json` has `digests` and `studies` (id to its rows).
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        try:
-            index = read_json(folder / INDEX_FILE)
-            check_format(folder, index["format"], STORE_FORMAT)
-            self.pixels: np.ndarray = np.load(folder / PIXELS_FILE, mmap_mode="r")
-        except (ValueError, EOFError, FileNotFoundError) as error:
-            raise self._damaged(str(error)) from error
-        self.settings = ImageSettings(**index["settings"])
-        self.digests: list[str] = index["digests"]
-        self.rows: dict[str, list[int]] = index["studies"]
+        self._folder = folder
+        with _reading(folder):
+            self.index = read_json(folder / INDEX_FILE)
+            check_format(folder, self.index["format"], STORE_FORMAT)
+        self.settings = ImageSettings(**self.index["settings"])
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
+    @property
+    def content(self) -> str | None:
+        """A fingerprint of the settings, the studies and their pixels. Format 1 has none."""
+        return self.index.get("content")
+
+    @cached_property
+    def rows(self) -> dict[str, list[int]]:
+        """Each study's rows, in the order of its views."""
+        return self._listing[0]
+
+    @cached_property
+    def digests(self) -> list[str]:
+        """Of each row's pixels."""
+        return self._listing[1]
+
+    @cached_property
+    def pixels(self) -> "np.ndarray | PackedPixels":
+        """uint8 of (views, size, size, channels), read from the disk as it is indexed."""
+        return self._listing[2]
 
     def views(self, study_id: str) -> np.ndarray:
         """A study's views: (views, size, size, channels)."""
@@ -43,12 +80,77 @@ class ImageStore:
     def check(self, study_ids: Iterable[str]) -> None:
         """Refuse pixels that have changed since they were stored."""
         for study_id in study_ids:
-            found = [hashlib.sha256(view.tobytes()).hexdigest()[:24] for view in self.views(study_id)]
-            if found != self.view_digests(study_id):
-                raise self._damaged(f"the pixels of {study_id} do not match their checksum")
+            for row in self.rows[study_id]:
+                self.checked_view(row)
 
-    def _damaged(self, cause: str) -> RadscribeError:
-        return RadscribeError(
-            f"{self.folder} is damaged: {cause}. Delete the folder `images` in the corpus's cache, under "
-            "data/cache, and run data_engineering again."
-        )
+    def checked_view(self, row: int) -> np.ndarray:
+        """For work that is kept under the view's digest."""
+        view = self.pixels[row]
+        if digest_of(view) != self.digests[row]:
+            study_id = next(study_id for study_id, rows in self.rows.items() if row in rows)
+            raise _damaged(self.folder, f"the pixels of {study_id} do not match their checksum")
+        return view
+
+    def publish(self, target: Path) -> None:
+        """Make `target` the same store, by hard links."""
+        link_folder(self._folder, target)
+
+    @cached_property
+    def _listing(self) -> "tuple[dict[str, list[int]], list[str], np.ndarray | PackedPixels]":
+        index, folder = self.index, self.folder
+        with _reading(folder):
+            if "parts" not in index:
+                return index["studies"], index["digests"], np.load(folder / PIXELS_FILE, mmap_mode="r")
+            rows, digests, places, packs = {}, [], [], dict[str, str]()
+            for part in index["parts"]:
+                for study_id, views in read_json(folder / part):
+                    rows[study_id] = list(range(len(digests), len(digests) + len(views)))
+                    for digest, pack, offset, channels in views:
+                        digests.append(digest)
+                        places.append(Place(packs.setdefault(pack, pack), offset, channels))
+        return rows, digests, PackedPixels(folder, places, self.settings)
+
+
+class PackedPixels:
+    """Indexed by rows, as an array is. No file stays open, so a store may have any number of packs."""
+
+    def __init__(self, folder: Path, places: Sequence[Place], settings: ImageSettings) -> None:
+        self._folder, self._places, self._rows = folder, places, np.arange(len(places))
+        self.shape, self.dtype = (len(places), *settings.shape), np.dtype(np.uint8)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        if isinstance(rows, tuple):
+            return self[rows[0]][(*[slice(None)] * self._rows[rows[0]].ndim, *rows[1:])]
+        chosen = self._rows[rows]
+        views, size = np.empty((chosen.size, *self.shape[1:]), np.uint8), self.shape[1]
+        with _reading(self._folder):
+            for view, row in zip(views, chosen.flat, strict=True):
+                pack, offset, channels = self._places[row]
+                with (self._folder / pack).open("rb") as file:
+                    file.seek(offset)
+                    packed = np.frombuffer(file.read(size * size * channels), np.uint8)
+                # Several times faster than broadcasting a grey view along the last axis.
+                for channel in range(view.shape[2]):
+                    view[..., channel] = packed.reshape(size, size, channels)[..., channel % channels]
+        return views.reshape(*chosen.shape, *self.shape[1:])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self[:], dtype)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, EOFError, FileNotFoundError) as error:
+        raise _damaged(folder, str(error)) from error
+
+
+def _damaged(folder: Path, cause: str) -> RadscribeError:
+    return RadscribeError(
+        f"{folder} is damaged: {cause}. Delete the folder `images` in the corpus's cache, under "
+        "data/cache, and run data_engineering again."
+    )

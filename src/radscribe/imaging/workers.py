@@ -5,10 +5,10 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from loky import ProcessPoolExecutor, cpu_count
 
@@ -35,6 +35,14 @@ def map_files(
     few = len(paths) <= _FEW_FILES and sum(p.stat().st_size for p in paths if p.is_file()) <= _FEW_BYTES
     results = (_attempt(function, call) for call in calls) if few else _in_workers(function, calls)
     return track(zip(paths, results, strict=True), description, len(paths))
+
+
+def map_views(function: Callable[..., T], views: Iterable[Any], count: int, description: str) -> Iterator[T]:
+    """Yield `function`'s result for each of `count` prepared views, in order, holding few at once."""
+    if count <= _FEW_FILES:
+        return map(function, views)
+    results = _in_pool(function, ((view,) for view in views), cpu_count(), _FILES_PER_TASK)
+    return track(cast(Iterator[T], results), description, count)
 
 
 def _attempt(function: Callable[..., T], call: tuple) -> T | RadscribeError:
@@ -72,16 +80,15 @@ def _in_workers(function: Callable[..., T], calls: Sequence[tuple]) -> Iterator[
 
 
 def _in_pool(
-    function: Callable[..., T], calls: Sequence[tuple], workers: int, per_task: int, ahead: int = 2
+    function: Callable[..., T], calls: Iterable[tuple], workers: int, per_task: int, ahead: int = 2
 ) -> Iterator[T | RadscribeError]:
     # Unlike multiprocessing's, loky's workers neither inherit nor import the main program, and so not torch.
     with ProcessPoolExecutor(
         workers, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
     ) as pool:
-        tasks = (
-            pool.submit(_attempt_all, function, calls[start : start + per_task])
-            for start in range(0, len(calls), per_task)
-        )
+        rest = iter(calls)
+        batches = iter(lambda: list(itertools.islice(rest, per_task)), [])
+        tasks = (pool.submit(_attempt_all, function, batch) for batch in batches)
         # Only a few tasks are under way at a time, so that results never pile up in memory.
         waiting: deque[Future] = deque(itertools.islice(tasks, ahead * workers))
         while waiting:

@@ -109,4 +109,4 @@ def build_index(
         checksums += images.seeds()
     groups = pd.Series([study["group"] for study in studies]).factorize()[0]
     texts = [study["text"] for study in studies]
-    return TextIndex(torch.cat(outlines), torch.from_numpy(groups), torch.tensor(checksums), texts)
+    return TextIndex.of(torch.cat(outlines), torch.from_numpy(groups), torch.tensor(checksums), texts)

@@ -20,6 +20,7 @@ def test_every_study_gets_a_text_and_keeps_its_raw_one(tmp_path):
         "study_concepts": CONCEPTS,
         "params:cleaning": CleaningSettings(),
         "shared_cache": tmp_path,
+        "cache": tmp_path,
     }
     catalog = DataCatalog({name: MemoryDataset(value) for name, value in inputs.items()})
     SequentialRunner().run(create_pipeline(), catalog)

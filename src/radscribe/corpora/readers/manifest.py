@@ -1,6 +1,5 @@
 """A user's own corpus: `manifest.csv` or `.json`, with one row per view or a list of views in a row."""
 
-import os
 import posixpath
 import unicodedata
 from collections import Counter
@@ -8,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from radscribe.core.tables import read_table
-from radscribe.corpora.corpus import Corpus, Source, Study, relative_name, some_of
+from radscribe.corpora.corpus import Corpus, Source, Study, path_of, relative_name, some_of
 from radscribe.corpora.readers.cells import parse_cuis, parse_list, parse_split
 from radscribe.corpora.readers.folders import find_file, find_files, image_stem
 
@@ -82,9 +81,9 @@ def _paths_in(cell: str) -> list[str]:
 
 def _image_path(folder: Path, written: str) -> Path:
     """The file that a cell names. Files from macOS may store each accent as a character of its own."""
-    composed, apart = (
-        Path(os.path.normpath(folder / unicodedata.normalize(form, written))) for form in ("NFC", "NFD")
-    )
+    if written.isascii():
+        return path_of(written, folder)
+    composed, apart = (path_of(unicodedata.normalize(form, written), folder) for form in ("NFC", "NFD"))
     return apart if apart != composed and apart.exists() else composed
 
 

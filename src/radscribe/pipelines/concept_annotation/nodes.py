@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from radscribe.concepts.annotator import load_pack
 from radscribe.concepts.pack import build_pack
 from radscribe.concepts.settings import ConceptSettings
 from radscribe.concepts.studies import (
@@ -24,8 +23,8 @@ def build_concept_pack(settings: ConceptSettings, cache: Path) -> Path:
     return build_pack(settings.pack, cache)
 
 
-def annotate_studies(studies: pd.DataFrame, pack: Path) -> pd.DataFrame:
-    mentions = find_mentions(studies, load_pack(pack))
+def annotate_studies(studies: pd.DataFrame, pack: Path, cache: Path) -> pd.DataFrame:
+    mentions = find_mentions(studies, pack, cache)
     for warning in mentions.attrs["warnings"]:
         logger.warning(warning)
     return mentions

@@ -9,7 +9,7 @@ def create_pipeline() -> Pipeline:
     return Pipeline(
         [
             Node(build_concept_pack, ["params:concepts", "cache"], "concept_pack", name="build_concept_pack"),
-            Node(annotate_studies, ["studies", "concept_pack"], "mentions", name="annotate_studies"),
+            Node(annotate_studies, ["studies", "concept_pack", "cache"], "mentions", name="annotate_studies"),
             Node(
                 choose_concepts,
                 ["studies", "mentions", "corpus_summary", "params:concepts"],

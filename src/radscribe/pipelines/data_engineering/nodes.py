@@ -1,22 +1,24 @@
 """Nodes that turn a corpus's folder into the study table, two image stores and a leakage audit."""
 
 import logging
-import os
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from pydantic import Field
 
+from radscribe.concepts.pack import annotator_identity
 from radscribe.core.parameters import Parameters
+from radscribe.core.row_cache import reusing
 from radscribe.corpora import checking
 from radscribe.corpora import source as sources
-from radscribe.corpora.corpus import Corpus, Source
+from radscribe.corpora.corpus import Corpus, Source, path_of
 from radscribe.corpora.folds import each_split, parts_of, with_folds
 from radscribe.corpora.leakage import verbatim_shares
 from radscribe.corpora.reading import read_corpus
 from radscribe.corpora.settings import CorpusSettings
 from radscribe.imaging.building import build_store, prepare_views, remarks_on
+from radscribe.imaging.deferred import DeferredStore
 from radscribe.imaging.settings import ImageSettings
 from radscribe.imaging.similarity import find_near_duplicates
 from radscribe.imaging.store import ImageStore
@@ -30,8 +32,8 @@ class ImageParameters(Parameters):
     clahe_clip_limit: float = Field(gt=0, le=1)
     clahe_tiles: int = Field(ge=1, le=64)
 
-    def settings(self, clahe: bool = False) -> ImageSettings:
-        return ImageSettings(clahe=clahe, **self.model_dump())
+    def settings(self) -> ImageSettings:
+        return ImageSettings(**self.model_dump())
 
 
 def locate_corpus(settings: CorpusSettings, raw_folder: Path, cache: Path) -> Source:
@@ -39,7 +41,8 @@ def locate_corpus(settings: CorpusSettings, raw_folder: Path, cache: Path) -> So
 
 
 def read_studies(source: Source) -> Corpus:
-    return read_corpus(source, _present_cuis)
+    with reusing(_present_cuis, source.cache, "subjects", *annotator_identity()) as find_cuis:
+        return read_corpus(source, find_cuis)
 
 
 def _present_cuis(text: str) -> list[str]:
@@ -83,17 +86,15 @@ def store_images(
     studies: pd.DataFrame, source: Source, images: ImageParameters
 ) -> tuple[ImageStore, ImageStore]:
     views = {
-        study_id: [Path(os.path.normpath(source.folder / name)) for name in names]
+        study_id: [path_of(name, source.folder) for name in names]
         for study_id, names in zip(studies["id"], studies["images"], strict=True)
     }
-    return (
-        build_store(views, images.settings(), source.cache),
-        build_store(views, images.settings(clahe=True), source.cache),
-    )
+    plain = build_store(views, images.settings(), source.cache)
+    return plain, DeferredStore(plain, source.cache)
 
 
-def audit_leakage(studies: pd.DataFrame, store: ImageStore) -> dict[str, Any]:
-    similar = find_near_duplicates(store, dict(zip(studies["id"], parts_of(studies), strict=True)))
+def audit_leakage(studies: pd.DataFrame, store: ImageStore, cache: Path) -> dict[str, Any]:
+    similar = find_near_duplicates(store, dict(zip(studies["id"], parts_of(studies), strict=True)), cache)
     shares = pd.DataFrame(map(verbatim_shares, each_split(studies))).mean().to_dict()
     logger.log(
         logging.WARNING if similar else logging.INFO,

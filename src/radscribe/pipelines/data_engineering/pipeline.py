@@ -27,6 +27,11 @@ def create_pipeline() -> Pipeline:
                 ["images_plain", "images_clahe"],
                 name="store_images",
             ),
-            Node(nodes.audit_leakage, ["studies", "images_plain"], "leakage_audit", name="audit_leakage"),
+            Node(
+                nodes.audit_leakage,
+                ["studies", "images_plain", "cache"],
+                "leakage_audit",
+                name="audit_leakage",
+            ),
         ]
     )

@@ -10,7 +10,7 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 clean_study_texts,
-                ["studies", "study_concepts", "params:cleaning", "shared_cache"],
+                ["studies", "study_concepts", "params:cleaning", "shared_cache", "cache"],
                 ["cleaned_texts", "cleaning_summary"],
                 name="clean_study_texts",
             )

@@ -62,10 +62,10 @@ def _averaged(pairs: Pairs, name: str, python: Path | None) -> Tally:
 
 def beyond_the_chest(references: Sequence[str]) -> str | None:
     """A caution for the metrics of chest radiographs, where many references tell of other images."""
-    from radscribe.scoring.metrics.findings import present_mentions
+    from radscribe.scoring.metrics.findings import stated_in
 
     others = 0
-    for mentions in map(present_mentions, references):
+    for mentions in map(stated_in, references):
         names = {mention.name for mention in mentions}
         other_modality = "radiograph" not in names and any(each.category == "modality" for each in mentions)
         others += other_modality or bool(names & _BEYOND_THE_CHEST and not names & {"chest", "lung"})

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,11 +26,28 @@ _DICOM_MODALITIES = {"NM": "scintigraphy", "OPT": "OCT", "PX": "radiograph", "IO
 _ALSO_CALLED = {"mammography": "radiograph", "fluoroscopy": "radiograph", "angiography": "fluoroscopy"}
 
 
-@lru_cache(maxsize=2**18)
-def present_mentions(text: str) -> tuple[Mention, ...]:
+class Stated(NamedTuple):
+    """A mention that is present, without its place in the text."""
+
+    cui: str
+    name: str
+    category: str
+    side: str | None
+
+
+# One object for all the texts that state the same, so that those of twenty systems fit in memory.
+_stated = cache(Stated)
+
+
+@lru_cache(maxsize=2**20)
+def stated_in(text: str) -> tuple[Stated, ...]:
+    return tuple(_stated(each.cui, each.name, each.category, each.side) for each in present_mentions(text))
+
+
+def present_mentions(text: str) -> list[Mention]:
     from radscribe.concepts.annotator import default_annotator
 
-    return tuple(mention for mention in default_annotator().annotate(text) if mention.is_affirmed)
+    return [mention for mention in default_annotator().annotate(text) if mention.is_affirmed]
 
 
 def finding_mentions(text: str) -> list[Mention]:
@@ -41,22 +58,24 @@ def finding_mentions(text: str) -> list[Mention]:
 def present_findings(text: str) -> dict[str, set[str]]:
     """The name of each finding that the text states as present, with the sides given for it."""
     sides: dict[str, set[str]] = defaultdict(set)
-    for mention in finding_mentions(text):
-        sides[mention.name] |= _SIDES.get(mention.side or "", set())
+    for each in stated_in(text):
+        if each.category in _FINDINGS:
+            sides[each.name] |= _SIDES.get(each.side or "", set())
     return dict(sides)
 
 
 def _named(text: str, metric: str) -> Set[str]:
     if metric in FINDING_METRICS:
-        return present_findings(text).keys()
-    return {mention.cui for mention in present_mentions(text) if mention.category in ("modality", "anatomy")}
+        return {each.name for each in stated_in(text) if each.category in _FINDINGS}
+    return {each.cui for each in stated_in(text) if each.category in ("modality", "anatomy")}
 
 
 def tally(texts: Pairs, metric: str) -> Tally:
     """Micro-averaged, so that studies with nothing to find earn nothing."""
-    named = {text: _named(text, metric) for text in set(chain(*texts.texts))}
+    predictions, references = texts.texts
+    named = {text: _named(text, metric) for text in set(references)}
     pairs = (
-        (named[prediction], named[reference]) for prediction, reference in zip(*texts.texts, strict=True)
+        (_named(text, metric), named[other]) for text, other in zip(predictions, references, strict=True)
     )
     parts = [(len(predicted & wanted), len(predicted), len(wanted)) for predicted, wanted in pairs]
     signature = (
@@ -158,7 +177,7 @@ def rate_errors(
 
 
 def _modalities(text: str) -> set[str]:
-    return {mention.name for mention in present_mentions(text) if mention.category == "modality"}
+    return {each.name for each in stated_in(text) if each.category == "modality"}
 
 
 @lru_cache(maxsize=2**10)

@@ -36,9 +36,8 @@ def extend_keys(ngrams: np.ndarray, words: np.ndarray) -> np.ndarray:
 
 def _ngram_keys(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For n from 1 to 4: the text of every n-gram, and its 64-bit key, which is the same in any corpus."""
-    words = [text.split() for text in texts]
-    owners = np.repeat(np.arange(len(texts)), [len(text) for text in words])
-    unigrams = word_keys(word for text in words for word in text)
+    owners = np.repeat(np.arange(len(texts)), [len(text.split()) for text in texts])
+    unigrams = word_keys(word for text in texts for word in text.split())
     keys = unigrams
     for extra in range(_ORDERS):
         if extra:
@@ -113,11 +112,26 @@ class Idf:
     def __init__(self, corpus: Sequence[str], counts: np.ndarray | None = None) -> None:
         study_of = np.arange(len(corpus)) if counts is None else np.arange(len(counts)).repeat(counts)
         self._log_size = np.log(study_of.max(initial=0) + 1)
-        self._tables = []
+        self._tables: list[tuple[np.ndarray, np.ndarray]] = []
         for owners, all_keys in _ngram_keys(corpus):
             keys, grams = np.unique(all_keys, return_inverse=True)
             once_a_text, _ = np.unique(study_of[owners] * len(keys) + grams, return_counts=True)
-            self._tables.append((keys, np.bincount(once_a_text % max(len(keys), 1))))
+            frequencies = np.bincount(once_a_text % max(len(keys), 1))
+            # Most n-grams are in one text, and weigh what an unknown one does.
+            self._tables.append((keys[frequencies > 1], frequencies[frequencies > 1]))
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"log_size": np.array([self._log_size])}
+        for order, (keys, frequencies) in enumerate(self._tables):
+            arrays |= {f"keys{order}": keys, f"frequencies{order}": frequencies}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Idf":
+        idf = cls([])
+        idf._log_size = arrays["log_size"][0]
+        idf._tables = [(arrays[f"keys{order}"], arrays[f"frequencies{order}"]) for order in range(_ORDERS)]
+        return idf
 
     def weights(self, order: int, wanted: np.ndarray) -> np.ndarray:
         keys, frequencies = self._tables[order]

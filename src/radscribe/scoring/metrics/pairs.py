@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from radscribe.core.errors import RadscribeError
-from radscribe.scoring.metrics.ngrams import Overlap
+from radscribe.scoring.metrics.blocks import Overlaps, measure_overlaps
 from radscribe.scoring.metrics.protocols import Protocol
 from radscribe.scoring.metrics.signature import sign
 from radscribe.scoring.metrics.table import METRICS, check_metric
@@ -104,8 +104,8 @@ class Pairs:
         return self.protocol.predictions(self.texts[0]), self.references * self._repeats
 
     @cached_property
-    def overlap(self) -> Overlap:
-        return Overlap(*self.words, self.crossed)
+    def overlaps(self) -> Overlaps:
+        return measure_overlaps(self.words[0], self.references, self.counts, self.crossed)
 
     def by_system(self) -> list[tuple[list[str], list[str]]]:
         """Each system's unprepared texts, for a metric that counts words over all the references."""
