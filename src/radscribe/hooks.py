@@ -38,14 +38,8 @@ class ProjectHooks:
         from radscribe.pipelines.provenance import Provenance
 
         assert self.run is not None
-        used = {
-            name.split(":")[1].split(".")[0]
-            for each in pipelines.values()
-            for name in each.inputs()
-            if ":" in name
-        }
         checks.check_runner(run_params)
-        checks.check_parameters(self.run, used | {"suite", "suites", "experiments", "overrides", "device"})
+        checks.check_parameters(self.run, pipelines.values())
         suite = read_suite(self.run.parameters)
         self._end_run()
         try:

@@ -31,6 +31,7 @@ LOGITS = torch.tensor([[FOLLOWING[word].get(other, 0.0) for other in WORDS] for 
 class Codec(list):
     start = end = 0
     unwritable = slice(0)
+    __hash__ = object.__hash__
 
     def decode(self, tokens):
         return " ".join(self[token] for token in tokens if token)

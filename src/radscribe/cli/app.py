@@ -10,6 +10,7 @@ from radscribe.cli.convert import convert
 from radscribe.cli.download import download
 from radscribe.cli.export import export
 from radscribe.cli.init import init
+from radscribe.cli.plan import plan
 from radscribe.cli.prune import prune
 from radscribe.cli.score import score
 from radscribe.core.errors import RadscribeError
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for _command in (init, download, convert, annotate, caption, score, export, prune):
+for _command in (init, download, convert, plan, annotate, caption, score, export, prune):
     app.command()(_command)
 
 

@@ -3,12 +3,18 @@
 import copy
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 from kedro.config import MissingConfigException
 from kedro.framework.cli.project import run as kedro_run
+from kedro.framework.session import KedroSession
+from kedro.framework.startup import bootstrap_project
 from kedro.io import DatasetError
+from kedro.utils import find_kedro_project
 from yaml import YAMLError
 
 from radscribe.core.errors import RadscribeError
@@ -24,8 +30,33 @@ def _run(**options: Any) -> Any:
         lambda line: line.levelno != logging.WARNING
     )
     assert kedro_run.callback is not None
-    try:
+    with _in_one_message():
         return kedro_run.callback(**options)
+
+
+@contextmanager
+def context_of_run(env: str | None, params: str) -> Iterator[Any]:
+    """The Kedro context that `kedro run` would have with this `--env` and `--params`."""
+    if not (workspace := find_kedro_project(Path.cwd())):
+        raise RadscribeError(
+            f"{Path.cwd()} is not a workspace. Go to one, or make one with `radscribe init`."
+        )
+    try:
+        with _in_one_message():
+            bootstrap_project(workspace)
+            given = _command.make_context("run", [f"--params={params}"]).params["params"]
+            with KedroSession.create(
+                workspace, save_on_close=False, env=env, runtime_params=given
+            ) as session:
+                yield session.load_context()
+    except click.ClickException as error:
+        raise RadscribeError(error.message) from None
+
+
+@contextmanager
+def _in_one_message() -> Iterator[None]:
+    try:
+        yield
     except (RadscribeError, MissingConfigException, YAMLError) as error:
         raise click.ClickException(str(error)) from None
     except ValueError as error:

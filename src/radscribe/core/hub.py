@@ -63,6 +63,30 @@ def revisions(checkpoints: Iterable[str]) -> dict[str, str]:
     return {name: Path(path).parent.name for name, path in found.items() if isinstance(path, str)}
 
 
+def weight_bytes(checkpoint: str) -> int:
+    """The size of a checkpoint's weights, without downloading them."""
+    from huggingface_hub import model_info, try_to_load_from_cache
+
+    def within(folder: Path) -> int:
+        return _weights_among({str(file): file.stat().st_size for file in folder.rglob("*.*")})
+
+    if Path(checkpoint).is_dir():
+        return within(Path(checkpoint))
+    with loading(checkpoint):
+        config = try_to_load_from_cache(checkpoint, "config.json")
+        if isinstance(config, str) and (size := within(Path(config).parent)):
+            return size
+        files = model_info(checkpoint, files_metadata=True).siblings or []
+    return _weights_among({file.rfilename: file.size or 0 for file in files})
+
+
+def _weights_among(sizes: dict[str, int]) -> int:
+    safe, pickled = (
+        sum(n for name, n in sizes.items() if name.endswith(end)) for end in (".safetensors", ".bin")
+    )
+    return safe or pickled
+
+
 def _opening(message: str) -> str:
     """As many whole sentences as fit a few lines. Some errors go on to list hundreds of model types."""
     if len(message) > _LONGEST_CAUSE and (whole := re.match(r".*[.!?](?= )", message[:_LONGEST_CAUSE])):

@@ -112,12 +112,22 @@ def _existing_folder(written: str) -> Path:
     return path.resolve()
 
 
-def _draw_demo(folder: Path, studies: int, seed: int) -> None:
-    wanted = fingerprint(versions.PHANTOMS, studies, seed)
+def would_draw(settings: CorpusSettings, raw_folder: Path) -> bool:
+    """Whether `locate` would draw the demo."""
+    folder = corpus_folder(settings, raw_folder)
+    is_wanted = not settings.path and folder == _demo_folder(raw_folder)
+    return is_wanted and not _is_drawn(folder, settings.demo_studies, settings.seed)
+
+
+def _is_drawn(folder: Path, studies: int | None, seed: int) -> bool:
     stamp = folder / _DEMO_STAMP
-    if stamp.exists():
-        if stamp.read_text() == wanted:
-            return
+    return stamp.exists() and stamp.read_text() == fingerprint(versions.PHANTOMS, studies, seed)
+
+
+def _draw_demo(folder: Path, studies: int, seed: int) -> None:
+    if _is_drawn(folder, studies, seed):
+        return
+    if (folder / _DEMO_STAMP).exists():
         shutil.rmtree(folder)
     elif folder.exists():
         raise RadscribeError(
@@ -127,4 +137,4 @@ def _draw_demo(folder: Path, studies: int, seed: int) -> None:
     with replacing(folder) as draft:
         draft.mkdir()
         write_phantom_corpus(draft, studies, seed)
-        (draft / _DEMO_STAMP).write_text(wanted)
+        (draft / _DEMO_STAMP).write_text(fingerprint(versions.PHANTOMS, studies, seed))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -45,7 +45,7 @@ class _Speller:
     """Decodes growing texts a word at a time, so that a token costs the same however long its text is."""
 
     def __init__(self, codec: TextCodec) -> None:
-        self._decode, self._opens_a_word = cache(codec.decode), cache(self._stands_apart)
+        self._decode, self._opens_a_word = lru_cache(2**16)(codec.decode), cache(self._stands_apart)
 
     def add(self, spelling: _Spelling, token: int) -> _Spelling:
         text, stem, last = spelling
@@ -57,13 +57,16 @@ class _Speller:
         return word.isalpha() and self._decode((token, token)) == f"{word} {word}"
 
 
+_speller_of = lru_cache(maxsize=1)(_Speller)
+
+
 def steer(search: Search, memory: Memory, judges: Sequence[Judge]) -> list[list[int]]:
     """For each study, the text with the best sum of its judge's score and `fluency` × its log probability."""
     codec, settings, device = search.codec, search.settings, memory.states.device
     studies = [_Study(judge) for judge in judges]
     state, written = State(memory), search.start(memory)
     owners, likelihoods = np.arange(len(studies)), np.zeros(len(studies))
-    speller = _Speller(codec)
+    speller = _speller_of(codec)
     spellings: list[_Spelling] = [("", "", ())] * len(studies)
     for length in range(1, codec.max_tokens + 1):
         parents, tokens, steps = _proposals(search.next(written, state), codec.end)

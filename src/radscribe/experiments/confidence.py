@@ -13,9 +13,13 @@ logger = logging.getLogger(__name__)
 _FEWEST_STEPS, _FEWEST_STUDIES = 500, 100
 
 
+def estimator_folder(data: ExperimentData, training: Path) -> Path:
+    return training / f"confidence-{data.calibration_fingerprint}"
+
+
 def fit_or_reuse(trained: Artefact, data: ExperimentData, folder: Path, cache: Path) -> Path:
     """The estimator's folder, below the training's `folder`."""
-    target = folder / f"confidence-{data.calibration_fingerprint}"
+    target = estimator_folder(data, folder)
     if damage := find_damage(target):
         logger.warning("%s is damaged, and is made again: %s.", target, damage)
         shutil.rmtree(target)

@@ -14,7 +14,7 @@ from radscribe.training.artefact import Artefact
 from radscribe.training.settings import Experiment
 from radscribe.training.starting import starting_model
 
-_CALIBRATED_ON = {"train": 20_000, "validation": 5_000}  # studies at most
+CALIBRATED_ON = {"train": 20_000, "validation": 5_000}  # studies at most
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class ExperimentData:
     def calibration(self) -> list[dict[str, Any]]:
         """What the estimator of support is fitted to: raw texts, since those are what a text is held to."""
         table = self.studies.sort_values("id").sample(frac=1, random_state=0)
-        sample = pd.concat(table[table["split"] == split][:most] for split, most in _CALIBRATED_ON.items())
+        sample = pd.concat(table[table["split"] == split][:most] for split, most in CALIBRATED_ON.items())
         return sample[["id", "split", "group", "text", "modality", "body_part"]].fillna("").to_dict("records")
 
     @cached_property

@@ -76,6 +76,10 @@ def job_folder(data: ExperimentData, cache: Path, evaluation: EvaluationSettings
     return cache / "training" / fingerprint(data.weights_fingerprint, scoring, *stated, *own)
 
 
+def index_folder(data: ExperimentData, training: Path) -> Path:
+    return training / f"index-{fingerprint(data.retrievable, versions.DECODING)}"
+
+
 def _annotation() -> tuple[int, str]:
     from radscribe.concepts.lexicon import built_in_lexicon
 
@@ -149,7 +153,7 @@ def _as_experiment(folder: Path, data: ExperimentData, cache: Path) -> Path:
     shutil.rmtree(target, ignore_errors=True)
     link_folder(trained.folder, target)
     if experiment.decoding.retrieves:
-        index = folder / f"index-{fingerprint(data.retrievable, versions.DECODING)}"
+        index = index_folder(data, folder)
         if damage := find_damage(index):
             logger.warning("%s is damaged, and is made again: %s.", index, damage)
             shutil.rmtree(index)

@@ -14,16 +14,18 @@ from radscribe.training.artefact import Artefact
 logger = logging.getLogger(__name__)
 
 
+def predictions_file(record: dict[str, Any], data: ExperimentData, split: str, cache: Path) -> Path:
+    key = fingerprint(
+        versions.DECODING, record["fingerprint"], record["history"], data.split_fingerprint(split)
+    )
+    return cache / "predictions" / f"{key}.json"
+
+
 def predict_or_reuse(
     name: str, artefact: Artefact, data: ExperimentData, split: str, cache: Path, processes: int = 1
 ) -> dict[str, Any]:
-    key = fingerprint(
-        versions.DECODING,
-        artefact.record["fingerprint"],
-        artefact.record["history"],
-        data.split_fingerprint(split),
-    )
-    parts = cache / "predictions" / key
+    file = predictions_file(artefact.record, data, split, cache)
+    parts = file.with_suffix("")
 
     def predict() -> dict[str, Any]:
         from radscribe.experiments.prediction_job import spread
@@ -38,7 +40,7 @@ def predict_or_reuse(
         spread(captions, processes)
         return predict_split(captions)
 
-    predictions, reused = cached_json(cache / "predictions" / f"{key}.json", predict)
+    predictions, reused = cached_json(file, predict)
     shutil.rmtree(parts, ignore_errors=True)
     if reused:
         logger.info(

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from kedro.io import CatalogProtocol
@@ -47,8 +47,10 @@ def check_values(run: Run, pipelines: dict[str, Pipeline]) -> None:
             validated(kind, run.parameters[name], name)
 
 
-def check_parameters(run: Run, known: set[str]) -> None:
+def check_parameters(run: Run, pipelines: Iterable[Pipeline]) -> None:
     """Pydantic refuses unknown keys inside a pipeline's parameters; this refuses them at the top."""
+    used = {name.split(":")[1].split(".")[0] for each in pipelines for name in each.inputs() if ":" in name}
+    known = used | {"suite", "suites", "experiments", "overrides", "device"}
     if unknown := sorted(set(run.given) - known):
         choices = f" They begin with {', '.join(sorted(known))}."
         raise RadscribeError(

@@ -5,7 +5,7 @@ And a text's sums are those of the text without its last word, plus the four n-g
 """
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -60,14 +60,17 @@ class WeightedReferences:
 
     def __init__(self, reference_set: ReferenceSet, weights: np.ndarray) -> None:
         self._references, self._values = reference_set, reference_set.cells @ weights
-        self._sums = {"": np.zeros(reference_set.width)}
+        # The texts of the last call and their stems, each with a row of the two arrays.
+        self._rows = {"": 0}
+        self._sums = np.zeros((1, reference_set.width))
+        # (texts, words, orders): the keys of the n-grams that end at each word, after zeros for a short text.
+        self._grams = np.zeros((1, 1, _ORDERS), dtype=np.uint64)
 
     def scores(self, texts: Sequence[str]) -> ExpectedScores:
         """Of tokenized texts. They cost least where each changes only the end of one from the last call."""
-        references, stems = self._references, [text.rpartition(" ")[0] for text in texts]
+        references = self._references
         self._learn(texts)
-        self._sums = {text: self._sums[text] for text in ("", *stems, *texts) if text in self._sums}
-        sums = np.array([self._sums[text] for text in texts])
+        sums = self._sums[[self._rows[text] for text in texts]]
         shared = sums[:, _SHARED:].reshape(len(texts), -1, len(references.lengths))
         lengths, length_of = np.unique(sums[:, _LENGTH], return_inverse=True)
         halves = 2 / np.maximum(lengths[:, None] + references.lengths, 1)
@@ -79,18 +82,37 @@ class WeightedReferences:
         return ExpectedScores(rouge, cider, sums[:, _NEW_PAIRS])
 
     def _learn(self, texts: Sequence[str]) -> None:
+        """Hold these texts and their stems, and forget the others."""
+        splits = {text: text.rpartition(" ") for text in texts}
+        held = {"", *splits, *(stem for stem, _, _ in splits.values())}
         waiting = []
-        while new := [text for text in dict.fromkeys(texts) if text not in self._sums]:
-            texts = [text.rpartition(" ")[0] for text in new]
-            waiting.append((new, texts))
-        for new, stems in reversed(waiting):
-            sums = np.array([self._sums[stem] for stem in stems])
-            self._add_last_words(sums, [text.split() for text in new])
-            self._sums.update(zip(new, sums, strict=True))
+        while new := {text: split for text, split in splits.items() if text not in self._rows}:
+            waiting.append(new)
+            splits = {stem: stem.rpartition(" ") for stem, _, _ in new.values() if stem not in self._rows}
+        self._keep(held.union(stem for new in waiting for stem, _, _ in new.values()))
+        for new in reversed(waiting):
+            stems, _, words = zip(*new.values(), strict=True)
+            self._rows.update(zip(new, count(len(self._sums))))
+            self._extend([self._rows[stem] for stem in stems], word_keys(words))
 
-    def _add_last_words(self, sums: np.ndarray, texts: list[list[str]]) -> None:
+    def _keep(self, texts: set[str]) -> None:
+        rows = {text: row for text, row in self._rows.items() if text in texts}
+        self._rows, self._sums = dict(zip(rows, count())), self._sums[list(rows.values())]
+        self._grams = self._grams[list(rows.values()), -1 - int(self._sums[:, _LENGTH].max()) :]
+
+    def _extend(self, stems: list[int], words: np.ndarray) -> None:
+        """Add a row for each of these rows with one more word."""
+        sums, before = self._sums[stems], self._grams[stems]
+        keys = np.column_stack([words, extend_keys(before[:, -1, :-1], words[:, None])])
+        keys[sums[:, _LENGTH, None] < np.arange(_ORDERS)] = 0
+        self._add_grams(sums, keys, (before == keys[:, None]).sum(1))
+        grams = np.zeros((len(self._sums) + len(sums), before.shape[1] + 1, _ORDERS), dtype=np.uint64)
+        grams[: -len(sums), 1:], grams[-len(sums) :, :-1], grams[-len(sums) :, -1] = self._grams, before, keys
+        self._sums, self._grams = np.concatenate([self._sums, sums]), grams
+
+    def _add_grams(self, sums: np.ndarray, keys: np.ndarray, earlier: np.ndarray) -> None:
+        """`keys` are those of the n-grams that end each text, which has had each `earlier` times before."""
         references = self._references
-        keys, earlier = _last_grams(texts), np.array([_earlier(words) for words in texts])
         sums[:, _LENGTH] += 1
         exists = sums[:, _LENGTH, None] > np.arange(_ORDERS)
         columns = references.found.columns_of(keys, earlier)
@@ -104,26 +126,3 @@ class WeightedReferences:
         cells = np.arange(sizes.sum()) + (ends - sizes.cumsum()).repeat(sizes)
         places = (rows * references.width).repeat(sizes) + references.places[cells]
         sums.ravel()[places] += self._values[cells]
-
-
-def _last_grams(texts: list[list[str]]) -> np.ndarray:
-    """(texts, orders): the keys of the n-grams that end each text. Those longer than it mean nothing."""
-    ends = [words[-_ORDERS:] if len(words) >= _ORDERS else (words * _ORDERS)[-_ORDERS:] for words in texts]
-    words = word_keys(chain.from_iterable(ends)).reshape(-1, _ORDERS)
-    keys = np.zeros_like(words)
-    for place in range(_ORDERS):
-        keys[:, _ORDERS - 1 - place :] = extend_keys(keys[:, _ORDERS - 1 - place :], words[:, place, None])
-    return keys
-
-
-def _earlier(words: list[str]) -> list[int]:
-    """How often each of the n-grams that end a text has come before in it."""
-    counts, last = [0] * _ORDERS, len(words) - 1
-    place = words.index(words[last])
-    while place < last:
-        for back in range(min(_ORDERS, place + 1)):
-            if words[place - back] != words[last - back]:
-                break
-            counts[back] += 1
-        place = words.index(words[last], place + 1)
-    return counts
