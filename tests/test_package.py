@@ -58,5 +58,5 @@ def test_help_lists_every_command_without_importing_a_heavy_library():
     code = "import sys; from radscribe.cli.app import app; "
     code += "app(['--help'], standalone_mode=False); print(*sys.modules)"
     words = set(call(sys.executable, "-c", code).split())
-    assert {"init", "download", "convert", "annotate", "caption", "score", "export"} <= words
+    assert {"init", "download", "convert", "plan", "annotate", "caption", "score", "export", "prune"} <= words
     assert not {"torch", "pandas", "numpy", "kedro", "transformers"} & words

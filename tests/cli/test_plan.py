@@ -1,0 +1,61 @@
+import contextlib
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from radscribe.cli.app import app
+from radscribe.core import timing
+from tests.workspace import copy_workspace, new_workspace
+
+
+@pytest.fixture(autouse=True)
+def short_trials(monkeypatch):
+    monkeypatch.setattr(timing, "_TELLING_SECONDS", -1)
+
+
+def plan(workspace, params=""):
+    with contextlib.chdir(workspace):
+        return CliRunner().invoke(app, ["plan", "--params", params])
+
+
+def work_of(name, result):
+    assert result.exit_code == 0, result.exception
+    return [re.split(" {2,}", line)[-1] for line in result.stdout.splitlines() if line.startswith(f"{name} ")]
+
+
+def stored(workspace):
+    return {path: path.stat().st_size for path in (workspace / "data").rglob("*") if path.is_file()}
+
+
+def test_a_first_plan_lists_every_training_stores_nothing_and_never_asks_gemini(tmp_path, monkeypatch):
+    monkeypatch.setattr("radscribe.cleaning.gemini.Gemini", None)
+    workspace = new_workspace(tmp_path)
+    result = plan(workspace, "cleaning.backend=gemini,device=cpu")
+    for name in ("demo_swin_gpt2", "demo_swin_gpt2_cui"):
+        assert work_of(name, result)[0].startswith("train for up to 4 epochs")
+    assert "120 studies. Networks run on the CPU" in result.stdout
+    assert work_of("llm_cleaning", result) == ["clean up to 120 texts with gemini, which a plan never asks"]
+    assert "without the 1 step that could not be timed" in result.stdout
+    assert not stored(workspace)
+
+
+def test_only_what_a_setting_changes_is_planned_again(demo_workspace, tmp_path):
+    workspace = copy_workspace(demo_workspace, tmp_path)
+    before = set(stored(workspace))
+    changes = ("demo_swin_gpt2.decoding.no_repeat_ngram=5", "demo_swin_gpt2_cui.model.dropout=0.2")
+    result = plan(workspace, ",".join(f"experiments.{each}" for each in changes))
+    reuse, caption = work_of("demo_swin_gpt2", result)
+    assert reuse == "reuse the model, calibration" and caption.startswith("caption")
+    assert [work.split()[0] for work in work_of("demo_swin_gpt2_cui", result)] == [
+        "train",
+        "calibrate",
+        "caption",
+    ]
+    assert "reuse the prepared images" in work_of("data_engineering", result)
+    assert set(stored(workspace)) == before
+
+
+def test_a_wrong_folder_or_parameter_is_named(tmp_path):
+    assert "is not a workspace" in str(plan(tmp_path).exception)
+    assert "suit" in str(plan(new_workspace(tmp_path), "suit=demo").exception)
