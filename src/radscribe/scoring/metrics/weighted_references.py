@@ -92,8 +92,10 @@ class WeightedReferences:
         self._keep(held.union(stem for new in waiting for stem, _, _ in new.values()))
         for new in reversed(waiting):
             stems, _, words = zip(*new.values(), strict=True)
+            # Read first: a text may be both new and the stem of another.
+            rows = [self._rows[stem] for stem in stems]
             self._rows.update(zip(new, count(len(self._sums))))
-            self._extend([self._rows[stem] for stem in stems], word_keys(words))
+            self._extend(rows, word_keys(words))
 
     def _keep(self, texts: set[str]) -> None:
         rows = {text: row for text, row in self._rows.items() if text in texts}
