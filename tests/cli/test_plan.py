@@ -34,7 +34,7 @@ def test_a_first_plan_lists_every_training_stores_nothing_and_never_asks_gemini(
     result = plan(workspace, "cleaning.backend=gemini,device=cpu")
     for name in ("demo_swin_gpt2", "demo_swin_gpt2_cui"):
         assert work_of(name, result)[0].startswith("train for up to 4 epochs")
-    assert "120 studies. Networks run on the CPU" in result.stdout
+    assert "120 studies. Networks run on cpu" in result.stdout
     assert work_of("llm_cleaning", result) == ["clean up to 120 texts with gemini, which a plan never asks"]
     assert "without the 1 step that could not be timed" in result.stdout
     assert not stored(workspace)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 from kedro.config import MissingConfigException
@@ -48,7 +48,7 @@ def context_of_run(env: str | None, params: str) -> Iterator[Any]:
             with KedroSession.create(
                 workspace, save_on_close=False, env=env, runtime_params=given
             ) as session:
-                yield session.load_context()
+                yield cast(KedroSession, session).load_context()
     except click.ClickException as error:
         raise RadscribeError(error.message) from None
 

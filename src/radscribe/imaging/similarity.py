@@ -80,10 +80,9 @@ class _Search(ExitStack):
         self._homes: dict[str, tuple[ImageStore, int]] = {}
         self._parts: dict[str, list[str]] = {}
         self._outlines: dict[str, np.ndarray] = {}
-        steps = {"outlines": self._outline_of, "candidates": self._compare, "similarities": self._correlate}
-        self._outline, self._candidates, self._similarity = (
-            self.enter_context(reusing(step, cache, name, versions.AUDIT)) for name, step in steps.items()
-        )
+        self._outline = self.enter_context(reusing(self._outline_of, cache, "outlines", versions.AUDIT))
+        self._candidates = self.enter_context(reusing(self._compare, cache, "candidates", versions.AUDIT))
+        self._similarity = self.enter_context(reusing(self._correlate, cache, "similarities", versions.AUDIT))
 
     def add(self, store: ImageStore, study_ids: Iterable[str]) -> _Side:
         rows = [(study_id, row) for study_id in study_ids for row in store.rows[study_id]]

@@ -101,7 +101,7 @@ class ImageStore:
         with _reading(folder):
             if "parts" not in index:
                 return index["studies"], index["digests"], np.load(folder / PIXELS_FILE, mmap_mode="r")
-            rows, digests, places, packs = {}, [], [], dict[str, str]()
+            rows, digests, places, packs = {}, list[str](), [], dict[str, str]()
             for part in index["parts"]:
                 for study_id, views in read_json(folder / part):
                     rows[study_id] = list(range(len(digests), len(digests) + len(views)))

@@ -13,7 +13,6 @@ from torch.nn import functional
 from radscribe.core.errors import RadscribeError
 from radscribe.core.hub import loading
 from radscribe.imaging.settings import ImageSettings
-from radscribe.models.dense import speed_up_linear_layers
 from radscribe.models.networks import load_network, network_config
 from radscribe.models.settings import EncoderSettings
 
@@ -47,7 +46,6 @@ class Encoder(ViewEncoder):
         # Of an image-text model such as CLIP, the vision tower is the encoder.
         config = getattr(config, "vision_config", config)
         self.network = load_network(transformers.AutoModel, settings.checkpoint, config)
-        speed_up_linear_layers(self.network)
         self.grid = settings.grid
         timm_card = getattr(config, "pretrained_cfg", None) or {}
         self.size = timm_card["input_size"][-1] if timm_card.get("fixed_input_size") else images.size

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 
 from radscribe.core.errors import RadscribeError
 from radscribe.models.decoder import Decoder, Memory, State
-from radscribe.models.dense import speed_up_linear_layers
 from radscribe.models.gpt2_steps import Gpt2Steps
 from radscribe.models.networks import load_network, network_config
 from radscribe.models.prefix_decoder import PrefixDecoder
@@ -48,7 +47,6 @@ class TransformerDecoder(Decoder):
             )
         else:
             self.network = _bart_decoder(settings.checkpoint, config)
-        speed_up_linear_layers(self.network)
         self.width = config.hidden_size
 
     def forward(self, tokens: Tensor, is_token: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:

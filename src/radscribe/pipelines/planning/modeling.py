@@ -79,7 +79,7 @@ class Modeling:
         }
         needs = {"model": True, "index": decoding.retrieves, "calibration": experiment.is_calibrated}
         weights = fingerprint(experiment.what_shapes_weights(), experiment.start_from, experiment.fold)
-        steps, shared = [], {}
+        steps, shared = list[Step](), {}
         for part, (work, measure) in works.items():
             if not needs.get(part, True):
                 continue

@@ -53,7 +53,7 @@ class StoredData:
         if self._changed_studies & set(self.studies["id"]):
             return None
         known = {"studies": self.studies, "cleaned_texts": self._cleaned_texts} | self._concepts
-        inputs = {
+        inputs: dict[str, Any] = {
             name: known[name] if name in known else self._catalog.load(name)
             for name in data_inputs(experiment)
         }
