@@ -7,6 +7,8 @@ from typer.testing import CliRunner
 
 from radscribe.cli.app import app
 from radscribe.core.locks import lock_corpus
+from radscribe.core.storage import read_json, write_json
+from radscribe.inference.exporting import export_model
 from tests.release.stored import unpack
 
 OLD, MIDDLE, NEW = (f"2026-01-0{day}T10.00.00.000Z" for day in (1, 2, 3))
@@ -122,3 +124,41 @@ def test_a_wrong_folder_or_corpus_and_a_run_under_way_are_refused(workspace):
     with lock_corpus(workspace / "data/cache/demo"):
         assert "Another run is using" in str(prune(workspace, "--delete").exception)
     assert old.exists()
+
+
+def test_an_experiment_that_was_renamed_or_copied_to_keep_it_stays(workspace):
+    model(workspace, "a", OLD, "x")
+    models = workspace / "data/06_models/demo"
+    (models / "a").rename(models / "a_for_the_paper")
+    before = files(workspace)
+    assert "nothing to prune" in prune(workspace, "--delete").stdout
+    assert files(workspace) == before
+
+
+def later_run(workspace, stamp, *datasets):
+    """Of another suite, whose scores are all 0."""
+    for name in datasets:
+        folder = workspace / "data/07_model_output/demo" / name
+        copy = shutil.copytree(min(folder.iterdir()), folder / stamp)
+        write(copy / ".made_from.json", 0)
+        if name == "scores.parquet":
+            pd.read_parquet(copy / name).assign(value=0.0).to_parquet(copy / name)
+        else:
+            write_json(copy / name, read_json(copy / name) | {"models": {}})
+
+
+def test_a_kept_model_is_exported_with_its_own_scores(tmp_path):
+    workspace = unpack(tmp_path / "workspace")
+    folder = min((workspace / "data/06_models/demo").glob("[!_]*"))
+    for old in workspace.glob("data/0[2-7]*/demo/*/2*Z"):
+        write(old / ".made_from.json", 0)
+    later_run(workspace, "2998-01-01T00.00.00.000Z", "model_records.json", "scores.parquet")
+    later_run(workspace, "2999-01-01T00.00.00.000Z", "model_records.json")
+
+    def exported(name):
+        export_model(folder, tmp_path / name)
+        return read_json(tmp_path / name / "record.json")["evaluation"]["scores"]
+
+    before = exported("before")
+    assert prune(workspace, "--delete").exit_code == 0
+    assert any(row["value"] for row in before) and exported("after") == before

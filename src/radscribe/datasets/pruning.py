@@ -9,17 +9,23 @@ import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
+from radscribe.core.errors import RadscribeError
 from radscribe.datasets.stored import ORIGIN_FILE
 from radscribe.experiments.job_file import JOB_FILE, MODEL_FOLDER
+from radscribe.inference.exporting import where_scored
+from radscribe.training.artefact import Artefact
 
 _LAYERS = "0[2-7]_*"
 _VERSION = re.compile(r"\d{4}-\d\d-\d\dT\d\d\.\d\d\.\d\d\.\d{3}Z")
 # Another corpus is audited against these, as they were when the model was stored.
 _BESIDE_A_MODEL = ("studies.parquet", "images_plain")
+# Without their own records, scores would count as those of the models of an earlier run.
+_BESIDE = {"scores.parquet": ("model_records.json",)}
 
 
 def corpora_in(workspace: Path) -> list[str]:
@@ -29,7 +35,7 @@ def corpora_in(workspace: Path) -> list[str]:
 def find_prunable(workspace: Path, corpus: str, keep: int) -> list[Path]:
     """The folder of each version that is not needed, and of each training that gave only such models."""
     versions = _versions(workspace, corpus)
-    whole = {name: [each for each in of if (each / name.name).exists()] for name, of in versions.items()}
+    whole = {name: [each for each in of if _results_in(each)] for name, of in versions.items()}
     named = _named_versions(workspace)
     kept = {
         each
@@ -37,11 +43,13 @@ def find_prunable(workspace: Path, corpus: str, keep: int) -> list[Path]:
         for each in of
         if each in of[-keep:] or each.name in named or _is_paid_for(each)
     }
+    kept.update(*map(_scored_in, kept))
     for version in list(kept):
         # Without a record, a result counts as made from the versions that were then the newest.
         unrecorded, is_model = not (version / ORIGIN_FILE).exists(), any(version.glob("*/model.json"))
+        needed = _BESIDE_A_MODEL if is_model else _BESIDE.get(version.parent.name, ())
         for dataset, of in whole.items():
-            if unrecorded or (is_model and dataset.name in _BESIDE_A_MODEL):
+            if unrecorded or dataset.name in needed:
                 kept.update([each for each in of if each.name <= version.name][-1:])
     old = [each for of in versions.values() for each in of if each not in kept]
     old_weights, kept_weights = _weights(old), _weights(kept)
@@ -62,10 +70,14 @@ def bytes_freed(folders: Collection[Path]) -> int:
 
 def delete(folder: Path) -> None:
     """The result goes first and in one step, so that a killed command leaves none that is half there."""
-    for result in (folder / folder.parent.name, folder / MODEL_FOLDER):
-        if result.exists():
-            result.rename(folder / f".partial-{os.getpid()}-{result.name}")
+    for result in _results_in(folder):
+        result.rename(folder / f".partial-{os.getpid()}-{result.name}")
     shutil.rmtree(folder)
+
+
+def _results_in(folder: Path) -> list[Path]:
+    """Whatever their names, as a user may have renamed a dataset's folder. A draft's name is hidden."""
+    return list(folder.glob("[!.]*"))
 
 
 def _versions(workspace: Path, corpus: str) -> dict[Path, list[Path]]:
@@ -90,6 +102,14 @@ def _naming_files(workspace: Path) -> Iterator[Path]:
     for job in workspace.glob(f"data/cache/*/training/*/{JOB_FILE}"):
         if not job.with_name(MODEL_FOLDER).exists():
             yield job
+
+
+def _scored_in(version: Path) -> list[Path]:
+    """The versions from which `radscribe export` takes a model's scores."""
+    with suppress(RadscribeError, OSError, ValueError, KeyError):
+        if any(version.glob("*/model.json")):
+            return [path.parent for path in where_scored(Artefact.open(version)) or ()]
+    return []
 
 
 def _is_paid_for(version: Path) -> bool:

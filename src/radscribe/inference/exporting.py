@@ -69,27 +69,33 @@ def _is_local(source: Any) -> bool:
     return Path(source).exists() or source[0] in "/.~" or "\\" in source or source.count("/") > 1
 
 
-def _find_scores(artefact: Artefact) -> dict[str, Any] | None:
-    """The newest scores of these very weights in the model's workspace, beside their baselines."""
+def where_scored(artefact: Artefact) -> tuple[Path, Path] | None:
+    """The newest `model_records` and `scores` of these very weights in the model's workspace."""
     name, end = artefact.folder.resolve().name, "9999"
     for path in reversed(_versions("model_records", artefact)):
-        records, start = read_json(path), path.parent.name
-        stored = records["models"].get(name, {})
+        stored, start = read_json(path)["models"].get(name, {}), path.parent.name
         # Scores are of the newest predictions before them.
         tables = [each for each in _versions("scores", artefact) if start <= each.parent.name < end]
         end = start
         if tables and all(stored.get(key) == artefact.record[key] for key in ("fingerprint", "history")):
-            scores = pd.read_parquet(tables[-1]).dropna(subset="value")
-            systems = (name, f"{name}+shuffled", "constant", "nearest_image")
-            shown = scores[scores["system"].isin(systems) & (scores["references"] == "raw")]
-            summary = max(_versions("corpus_summary", artefact), default=None)
-            return {
-                "split": records["split"],
-                "protocol": ", ".join(shown["signature"].str.extract(r"protocol=(\w+)")[0].dropna().unique()),
-                "synthetic": bool(summary and read_json(summary)["synthetic"]),
-                "scores": shown[_SCORE_COLUMNS].to_dict("records"),
-            }
+            return path, tables[-1]
     return None
+
+
+def _find_scores(artefact: Artefact) -> dict[str, Any] | None:
+    """The model's newest scores, beside their baselines."""
+    if not (found := where_scored(artefact)):
+        return None
+    name, scores = artefact.folder.resolve().name, pd.read_parquet(found[1]).dropna(subset="value")
+    systems = (name, f"{name}+shuffled", "constant", "nearest_image")
+    shown = scores[scores["system"].isin(systems) & (scores["references"] == "raw")]
+    summary = max(_versions("corpus_summary", artefact), default=None)
+    return {
+        "split": read_json(found[0])["split"],
+        "protocol": ", ".join(shown["signature"].str.extract(r"protocol=(\w+)")[0].dropna().unique()),
+        "synthetic": bool(summary and read_json(summary)["synthetic"]),
+        "scores": shown[_SCORE_COLUMNS].to_dict("records"),
+    }
 
 
 def _versions(dataset: str, artefact: Artefact) -> list[Path]:
