@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from radscribe.cli.app import app
 from radscribe.core import timing
-from tests.workspace import copy_workspace, new_workspace
+from tests.workspace import copy_workspace, new_workspace, run
 
 
 @pytest.fixture(autouse=True)
@@ -59,3 +59,22 @@ def test_only_what_a_setting_changes_is_planned_again(demo_workspace, tmp_path):
 def test_a_wrong_folder_or_parameter_is_named(tmp_path):
     assert "is not a workspace" in str(plan(tmp_path).exception)
     assert "suit" in str(plan(new_workspace(tmp_path), "suit=demo").exception)
+
+
+def test_a_plan_does_not_apply_clahe_to_the_whole_corpus(tmp_path):
+    workspace = new_workspace(tmp_path)
+    run(workspace, "data_engineering,concept_annotation,llm_cleaning", corpus={"demo_studies": 40})
+    before = set(stored(workspace))
+    result = plan(workspace, "corpus.demo_studies=40,suite=demo_swin_gpt2,overrides.images=clahe")
+    assert work_of("demo_swin_gpt2", result)[0].startswith("train")
+    assert set(stored(workspace)) == before
+
+
+def test_missing_images_are_counted_in_the_whole_corpus_and_listed_in_a_file_that_stays(tmp_path):
+    workspace, corpus = new_workspace(tmp_path / "workspace"), tmp_path / "corpus"
+    corpus.mkdir()
+    rows = "".join(f"s{n},{n}.png,The lungs are clear {n}.\n" for n in range(100))
+    (corpus / "manifest.csv").write_text(f"id,image,text\n{rows}")
+    said = str(plan(workspace, f"corpus.path={corpus},corpus.name=mine").exception)
+    assert "has 100 problems" in said
+    assert (workspace / said.rpartition("listed in ")[2].removesuffix(".")).is_file()

@@ -12,7 +12,7 @@ from radscribe.core.storage import link_folder, replacing, write_json
 from radscribe.imaging.building import equalise_store
 from radscribe.imaging.preprocessing import prepare_view
 from radscribe.imaging.store import INDEX_FILE, STORE_FORMAT, ImageStore, PackedPixels
-from radscribe.imaging.view_cache import images_lock
+from radscribe.imaging.view_cache import images_lock, open_view_cache
 
 _PLAIN, _BUILT = "plain", "built"
 
@@ -30,6 +30,14 @@ class DeferredStore(ImageStore):
     @property
     def _is_built(self) -> bool:
         return "_built" in vars(self) or bool(self._home and (self._home / _BUILT).exists())
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether every view has been through CLAHE, so that building the store would only link files."""
+        if self._is_built:
+            return True
+        with open_view_cache(self._cache, self.settings) as views:
+            return views.equalised().keys() >= set(self._plain.digests)
 
     @property
     def folder(self) -> Path:

@@ -11,6 +11,7 @@ import numpy as np
 from kedro.io import CatalogProtocol
 from kedro.pipeline import Pipeline
 
+from radscribe.corpora import checking
 from radscribe.corpora.corpus import Corpus, Study
 from radscribe.corpora.folds import with_folds
 from radscribe.corpora.source import would_draw
@@ -23,7 +24,7 @@ _SAMPLES = (12, 110, 330)
 
 
 class Preparation:
-    """`studies` is the whole study table, but for bad images. `sample` has been through the pipelines."""
+    """`studies` is the whole study table, less missing images. `sample` has been through the pipelines."""
 
     def __init__(self, catalog: CatalogProtocol, pipelines: Mapping[str, Pipeline], folder: Path) -> None:
         self._catalog, self._pipelines, self._folder = catalog, pipelines, folder
@@ -37,6 +38,10 @@ class Preparation:
         reading = Rehearsal(catalog, folder / "corpus", given)
         self._reading = reading.run(pipelines["data_engineering"].to_outputs("unchecked_studies"))
         self._source, self.corpus = reading.load("corpus_source"), reading.load("unchecked_studies")
+        # A sample would count only its own problems, and list them in a folder that is deleted.
+        checking.settle_bad_images(self.corpus, self._source, {})
+        if self.corpus.problems or not self.corpus.studies:
+            checking.stop_on_problems(self.corpus, self._source)
         self.studies = self.corpus.study_table(self._source.folder)
         self._shuffled = _shuffled(self.corpus)
         self._runs = [self._rehearse(size, sum(_SAMPLES[:n])) for n, size in enumerate(_SAMPLES)]
