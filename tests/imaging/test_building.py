@@ -172,3 +172,10 @@ def test_a_damaged_cache_says_what_to_do(studies, cache):
     next(cache.rglob("*.sqlite")).write_bytes(b"rubbish" * 999)
     with pytest.raises(RadscribeError, match=r"\.sqlite.*delete it"):
         build_store(studies, PLAIN, cache)
+
+
+def test_a_new_version_of_the_clahe_store_knows_that_its_views_are_prepared(studies, cache):
+    plain = build_store(studies, PLAIN, cache)
+    assert not DeferredStore(plain, cache).is_prepared
+    building.equalise_store(plain, cache)
+    assert DeferredStore(plain, cache).is_prepared
