@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from radscribe.cli.app import app
 from radscribe.core import timing
+from radscribe.core.locks import lock_corpus
 from tests.workspace import copy_workspace, new_workspace, run
 
 
@@ -25,12 +26,14 @@ def work_of(name, result):
 
 
 def stored(workspace):
-    return {path: path.stat().st_size for path in (workspace / "data").rglob("*") if path.is_file()}
+    return {path for path in (workspace / "data").rglob("*") if path.is_file() and path.suffix != ".lock"}
 
 
 def test_a_first_plan_lists_every_training_stores_nothing_and_never_asks_gemini(tmp_path, monkeypatch):
     monkeypatch.setattr("radscribe.cleaning.gemini.Gemini", None)
     workspace = new_workspace(tmp_path)
+    (left_by_a_kill := workspace / "data/cache/demo/.plan").mkdir(parents=True)
+    (left_by_a_kill / "sample").touch()
     result = plan(workspace, "cleaning.backend=gemini,device=cpu")
     for name in ("demo_swin_gpt2", "demo_swin_gpt2_cui"):
         assert work_of(name, result)[0].startswith("train for up to 4 epochs")
@@ -42,7 +45,7 @@ def test_a_first_plan_lists_every_training_stores_nothing_and_never_asks_gemini(
 
 def test_only_what_a_setting_changes_is_planned_again(demo_workspace, tmp_path):
     workspace = copy_workspace(demo_workspace, tmp_path)
-    before = set(stored(workspace))
+    before = stored(workspace)
     changes = ("demo_swin_gpt2.decoding.no_repeat_ngram=5", "demo_swin_gpt2_cui.model.dropout=0.2")
     result = plan(workspace, ",".join(f"experiments.{each}" for each in changes))
     reuse, caption = work_of("demo_swin_gpt2", result)
@@ -53,21 +56,23 @@ def test_only_what_a_setting_changes_is_planned_again(demo_workspace, tmp_path):
         "caption",
     ]
     assert "reuse the prepared images" in work_of("data_engineering", result)
-    assert set(stored(workspace)) == before
+    assert stored(workspace) == before
 
 
-def test_a_wrong_folder_or_parameter_is_named(tmp_path):
+def test_a_wrong_folder_or_parameter_and_a_run_under_way_are_named(tmp_path):
     assert "is not a workspace" in str(plan(tmp_path).exception)
     assert "suit" in str(plan(new_workspace(tmp_path), "suit=demo").exception)
+    with lock_corpus(tmp_path / "data/cache/demo"):
+        assert "Another run is using" in str(plan(tmp_path).exception)
 
 
 def test_a_plan_does_not_apply_clahe_to_the_whole_corpus(tmp_path):
     workspace = new_workspace(tmp_path)
     run(workspace, "data_engineering,concept_annotation,llm_cleaning", corpus={"demo_studies": 40})
-    before = set(stored(workspace))
+    before = stored(workspace)
     result = plan(workspace, "corpus.demo_studies=40,suite=demo_swin_gpt2,overrides.images=clahe")
     assert work_of("demo_swin_gpt2", result)[0].startswith("train")
-    assert set(stored(workspace)) == before
+    assert stored(workspace) == before
 
 
 def test_missing_images_are_counted_in_the_whole_corpus_and_listed_in_a_file_that_stays(tmp_path):

@@ -2,8 +2,9 @@
 
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from kedro.framework.project import pipelines
@@ -12,6 +13,7 @@ from radscribe.core import timing
 from radscribe.core.device import choose_device, describe, using_device
 from radscribe.core.errors import RadscribeError
 from radscribe.core.hub import quietly
+from radscribe.core.locks import lock_corpus
 from radscribe.core.process import silenced
 from radscribe.core.progress import track
 from radscribe.experiments.suites import read_suite
@@ -44,14 +46,13 @@ def make_plan(context: Any, largest: float, started: float) -> Plan:
     logger.info("Timing a sample of the work.")
     with (
         using_device(run.parameters["device"]),
-        # In the workspace, because the sample is patient data.
-        TemporaryDirectory(prefix=".plan-", dir=cache) as temporary,
+        _scratch(cache) as folder,
         # What the nodes say of a sample is not true of the corpus.
         silenced("radscribe"),
         silenced("kedro"),
         quietly(),
     ):
-        folder, device = Path(temporary), describe(choose_device().type)
+        device = describe(choose_device().type)
         steps = [Step("kedro", "start", timing.clock() - started)]
         fresh = Preparation(catalog, pipelines, folder / "data")
         stored = StoredData(catalog, pipelines, fresh, folder / "stored")
@@ -74,3 +75,16 @@ def make_plan(context: Any, largest: float, started: float) -> Plan:
     if processes > 1:
         heading += f" Times are for one process, and {processes} will share training and captioning."
     return Plan(heading, steps, shutil.disk_usage(cache).free)
+
+
+@contextmanager
+def _scratch(cache: Path) -> Iterator[Path]:
+    """In the workspace, because the sample is patient data. The next plan removes what a killed one left."""
+    folder = cache / ".plan"
+    with lock_corpus(cache):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
