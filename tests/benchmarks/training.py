@@ -33,7 +33,7 @@ from radscribe.core.tables import read_texts
 from radscribe.decoding.search import Search
 from radscribe.decoding.settings import DecodingSettings
 from radscribe.imaging.settings import ImageSettings
-from radscribe.imaging.store import INDEX_FILE, PIXELS_FILE, STORE_FORMAT, ImageStore
+from radscribe.imaging.store import INDEX_FILE, PIXELS_FILE, ImageStore
 from radscribe.models.composed import ComposedCaptioner
 from radscribe.models.decoder import Memory
 from radscribe.models.tokens import TextCodec, load_tokenizer
@@ -81,7 +81,7 @@ def made_up_texts():
 def write_store(folder, studies, images=IMAGES):
     np.save(folder / PIXELS_FILE, np.random.default_rng(0).integers(0, 255, (VIEWS, *images.shape), np.uint8))
     index = {
-        "format": STORE_FORMAT,
+        "format": 1,
         "settings": dataclasses.asdict(images),
         "digests": list(map(str, range(VIEWS))),
     }
