@@ -96,8 +96,9 @@ def test_cached_and_uncached_decoding_agree(trained):
     images, tokens = dataclasses.replace(images, pixels=255 - images.pixels), []
     while len(tokens) < captioner.codec.max_tokens and captioner.codec.end not in tokens:
         with torch.no_grad():
-            logits = captioner(Batch.of(images, [[*tokens, captioner.codec.end]])).logits
-        tokens.append(int(logits[-1].argmax()))
+            logits = captioner(Batch.of(images, [[*tokens, captioner.codec.end]])).logits[-1]
+        logits[captioner.codec.unwritable] = -torch.inf
+        tokens.append(int(logits[: len(captioner.codec)].argmax()))
     assert generate(captioner, images, GREEDY)[0].text == captioner.codec.decode(tokens)
 
 
