@@ -28,6 +28,11 @@ def one(browser, selector):
     return browser.find_element("css selector", selector)
 
 
+def load(browser, address=None):
+    browser.get(address) if address else browser.refresh()
+    browser.execute_script("return store.ready")
+
+
 def press(browser, keys):
     from selenium.webdriver import ActionChains
 
@@ -71,12 +76,13 @@ def open_page(browser, results, sheet, tmp_path):
         page = review_page(results, name, {**key, "items": items + key["items"][len(items) :]})
         path = tmp_path / "review.html"
         path.write_text(page.replace("<head>", f"<head><script>{script}</script>"), encoding="utf-8")
-        browser.get(path.as_uri())
+        load(browser, path.as_uri())
 
     yield opened
     errors = browser.get_log("browser")
-    (tmp_path / "empty.html").write_text("<script>localStorage.clear()</script>")
+    (tmp_path / "empty.html").touch()
     browser.get((tmp_path / "empty.html").as_uri())
+    browser.execute_script("localStorage.clear()")
     assert errors == []
 
 
@@ -90,7 +96,7 @@ def test_markup_in_a_text_or_a_name_stays_text(browser, open_page):
     assert one(browser, "#text").text == f"<!-- {HOSTILE}"
     sign_in(browser, "<b>x</b>")
     press(browser, "1")
-    browser.refresh()
+    load(browser)
     assert one(browser, "#readers button").text == "<b>x</b> (0 rated)"
     assert browser.title != "ran"
 
@@ -101,7 +107,7 @@ def test_two_tabs_add_to_each_others_ratings(browser, open_page, exported):
     press(browser, f"1111{ENTER}" * 2)
     first, address = browser.current_window_handle, browser.current_url
     browser.switch_to.new_window("tab")
-    browser.get(address)
+    load(browser, address)
     sign_in(browser, "A")
     press(browser, f"2222{ENTER}" * 10)
     browser.close()
@@ -147,7 +153,7 @@ def test_a_returning_reader_is_offered_their_name(browser, open_page):
     open_page()
     sign_in(browser, "Reader A")
     press(browser, "3333")
-    browser.refresh()
+    load(browser)
     press(browser, "44")
     assert (one(browser, "#reader").get_property("value"), chosen(browser)) == ("", "----")
     sign_in(browser, "Reader A.")
@@ -155,10 +161,19 @@ def test_a_returning_reader_is_offered_their_name(browser, open_page):
     one(browser, "#readers button").click()
     assert one(browser, "#status").text == "1 of 12 rated"
 
-    browser.refresh()
+    load(browser)
     press(browser, ENTER)
     assert one(browser, "#reader").get_property("value") == "Reader A"
     assert one(browser, "#position").text.startswith("Text 2 of")
+
+
+def test_every_reload_finds_the_ratings(browser, open_page):
+    open_page()
+    sign_in(browser, "A")
+    press(browser, "3333")
+    for _ in range(20):
+        load(browser)
+        assert one(browser, "#readers").text.endswith("A (1 rated)")
 
 
 @pytest.mark.parametrize("refusal", REFUSALS)
@@ -251,13 +266,13 @@ def test_from_rating_to_exported_file_to_summary(browser, browser_folder, result
         """The reader's ratings, from the text in view alone."""
         return "1251" if one(browser, "#text").text == "The lungs are clear." else "5453"
 
-    browser.get(page)
+    load(browser, page)
     press(browser, "5")
     assert "name" in one(browser, "#status").text
     one(browser, "#reader").send_keys('=Müller, "A"' + ENTER)
     press(browser, judged() + ENTER)
     # The reader leaves, comes back, and goes on at the second text.
-    browser.get(page)
+    load(browser, page)
     one(browser, "#reader").send_keys('=Müller, "A"' + ENTER)
     assert one(browser, "#position").text.startswith("Text 2 of 4")
     for _ in range(3):
@@ -266,7 +281,7 @@ def test_from_rating_to_exported_file_to_summary(browser, browser_folder, result
     assert set(pd.read_csv(first)["reader"]) == {'\'=Müller, "A"'}
 
     # A second reader, at the same browser, sees none of that and uses the mouse.
-    browser.get(page)
+    load(browser, page)
     one(browser, "#reader").send_keys("B")
     assert one(browser, "#status").text == "0 of 4 rated"
     for _ in range(4):

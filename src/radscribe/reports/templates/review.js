@@ -188,11 +188,14 @@ form.addEventListener("change", ({ target }) => rate(criterionOf(target), target
 form.addEventListener("click", ({ target }) => target.matches(".clear") && clear(criterionOf(target)));
 form.addEventListener("focusin", ({ target }) => target.matches("input") && mark(criterionOf(target)));
 document.addEventListener("keydown", press);
-addEventListener("storage", () => {
-  // Another tab may have rated the very criterion that this one was about to.
-  marked = nextUnrated(0);
-  draw();
-});
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
-becomeReader("");
-byId("readers").querySelector("button")?.focus();
+store.ready.then(() => {
+  // Listening opens the storage too.
+  addEventListener("storage", () => {
+    // Another tab may have rated the very criterion that this one was about to.
+    marked = nextUnrated(0);
+    draw();
+  });
+  becomeReader(reader);
+  byId("readers").querySelector("button")?.focus();
+});

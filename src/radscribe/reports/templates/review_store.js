@@ -33,8 +33,12 @@ const store = (() => {
     }
   }
 
-  write("radscribe-probe", 1);
   return {
+    /**
+     * Wait for this before any other use. On a busy machine, Chromium can give a page that asks at once an empty
+     * storage that keeps nothing, without an error. It does not once it has answered another request of the page.
+     */
+    ready: Promise.allSettled([navigator.storage?.persisted()]).then(() => write("radscribe-probe", 1)),
     keeps: () => inMemory.size === 0,
     ratings: (page, reader) => read(keyOf(page, reader)),
 
