@@ -43,7 +43,7 @@ def measure(data, corpus, split):
     for threshold in THRESHOLDS:
         texts = ["" if each.unfamiliar else compose(each, estimator.wording, threshold) for each in found]
         fitness = assess(texts, references)
-        if fitness.findings >= 10:
+        if fitness.findings >= 5:
             stated = {"threshold": threshold, "stated": fitness.findings / len(texts)}
             curve.append(stated | share(fitness.findings - fitness.unsupported, fitness.findings))
     pairs = pd.DataFrame(
@@ -75,6 +75,7 @@ def plot(results, path):
         right.errorbar(bins["probability"], bins["share"], errors, fmt="o", color=colour, markersize=4)
     left.set(xlabel="Findings stated per caption", ylabel="Share that the reference states", ylim=(0, None))
     left.set_title("As min_confidence moves")
+    left.margins(x=0.08)
     left.legend(frameon=False)
     right.axline((0, 0), slope=1, color="grey", linewidth=0.8)
     right.set(xlabel="Probability given", ylabel="Share that the reference states", title="Calibration")
