@@ -71,6 +71,7 @@ COMPOSED = {
     "swin_gpt2": {"encoder": SWIN, "decoder": GPT2},
     "swin_gpt2_add": {"encoder": SWIN, "decoder": GPT2, "concepts": {"fusion": "add"}},
     "swin_gpt2_concat": {"encoder": SWIN, "decoder": GPT2, "concepts": {"fusion": "concat"}},
+    "swin_gpt2_tokens": {"encoder": SWIN, "decoder": GPT2, "concepts": {"fusion": "tokens"}},
     "swin_gpt2_appended": {"encoder": SWIN, "decoder": GPT2, "concepts": {"append": True}},
     "swin_gpt2_checklist": {"encoder": SWIN, "decoder": GPT2, "concepts": {"fusion": "checklist"}},
     "swin_bart": {"encoder": SWIN, "decoder": BART},

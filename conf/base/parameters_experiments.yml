@@ -239,6 +239,11 @@ experiments:
     description: Frozen RAD-DINO, an encoder of chest radiographs, as a prefix to Qwen2.5 1.5B with LoRA.
     compare_with: medsiglip_qwen
     model: {encoder: {checkpoint: microsoft/rad-dino}}
+  biomedclip_qwen:
+    extends: medsiglip_qwen
+    description: BiomedCLIP's frozen vision tower as a prefix to Qwen2.5 1.5B with LoRA.
+    # A folder, which the manual's page on pretrained models says how to make.
+    model: {encoder: {checkpoint: biomedclip, grid: 7}}
 
   # Fadhilah and Utama, on ROCOv2. Table 4 trains on raw captions, and tables 5 to 7 on cleaned ones.
   swin_gpt2:

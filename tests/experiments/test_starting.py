@@ -89,3 +89,14 @@ def test_mistakes_are_named_before_any_training(first, tmp_path):
     check("mine: start_from: .* is not a model", COMPOSED, start_from=str(tmp_path))
     as_checkpoint = {"vision_language": {"checkpoint": str(first.folder)}}
     check(r"radscribe trained.*mine\.start_from.*mine\.trained", as_checkpoint)
+
+
+def test_other_image_preparation_and_settings_without_effect_are_named(first, tmp_path, caplog):
+    same = tiny.experiment(COMPOSED, start_from=str(first.folder))
+    check_buildable("same", same, tiny.IMAGES, tmp_path)
+    assert "otherwise" not in caplog.text
+    check_buildable("other", dataclasses.replace(same, images="clahe"), tiny.IMAGES, tmp_path)
+    assert "clahe is True, and was False" in caplog.text
+    idle = idefics3(tmp_path / "checkpoint") | {"encoder": {"frozen": True}, "decoder": {"frozen": True}}
+    check_buildable("idle", tiny.experiment(idle), tiny.IMAGES, tmp_path)
+    assert "on which model.decoder.frozen has no effect" in caplog.text

@@ -71,3 +71,13 @@ def test_only_what_shapes_the_weights_counts_for_them():
 def test_a_mistake_is_named(entry, message):
     with pytest.raises(RadscribeError, match=message):
         experiment("mine", experiments={"mine": entry})
+
+
+def test_overrides_train_no_zero_shot_row_and_give_no_oracle_a_threshold():
+    changed = merge(
+        CONFIGURED, {"overrides": {"training": {"epochs": 7}, "decoding": {"min_confidence": 0.3}}}
+    )
+    found = read_suite(changed, "smol").experiments | read_suite(changed, "iu_xray").experiments
+    assert [found[name].training.epochs for name in ("smolvlm", "smolvlm_zero_shot")] == [7, 0]
+    thresholds = [found[name].decoding.min_confidence for name in ("vit_bert_gru", "vit_bert_gru_oracle")]
+    assert thresholds == [0.3, None]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import timm
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
@@ -150,3 +151,10 @@ def test_the_contrastive_loss_is_symmetric_infonce():
     logits = torch.cosine_similarity(images[:, None], texts[None], dim=2) / 0.07
     losses = [torch.nn.functional.cross_entropy(each, torch.arange(3)) for each in (logits, logits.T)]
     torch.testing.assert_close(captioner(batch).extra_loss, 0.1 * 3 * sum(losses) / 2)
+
+
+def test_a_network_that_timm_saved_is_an_encoder(tmp_path):
+    network = timm.create_model("test_vit", num_classes=0)
+    timm.models.save_for_hf(network, tmp_path, safe_serialization=True)
+    encoder = Encoder(EncoderSettings(str(tmp_path)), tiny.IMAGES)
+    assert torch.equal(encoder.network.timm_model.pos_embed, network.pos_embed)

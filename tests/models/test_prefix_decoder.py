@@ -5,6 +5,7 @@ import pytest
 import torch
 import transformers
 
+from radscribe.core.errors import RadscribeError
 from radscribe.models.checkpointing import checkpoint_layers
 from radscribe.models.inputs import Batch, Images
 from tests import tiny
@@ -87,3 +88,28 @@ def test_gradient_checkpointing_keeps_less_and_gives_the_same_gradients(model, k
     (plain, expected), (checkpointed, gradients) = backward(lambda _: None), backward(checkpoint_layers)
     assert checkpointed < 0.8 * plain
     torch.testing.assert_close(gradients, expected, atol=1e-5, rtol=1e-4)
+
+
+SMALL = {"hidden_size": 32, "num_hidden_layers": 2}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "config", "more", "message"),
+    [
+        ("mamba", {"state_size": 4}, {}, "other logits with padding or with its cache"),
+        ("rwkv", {}, {}, "other logits with padding or with its cache"),
+        ("falcon", {"num_attention_heads": 2}, {"lora_rank": 2}, "set lora_rank to null"),
+        (
+            "biogpt",
+            {"num_attention_heads": 2, "intermediate_size": 64, "max_position_embeddings": 48},
+            {},
+            r"its text leaves 8\. Lower model\.encoder\.grid",
+        ),
+    ],
+)
+def test_a_decoder_that_cannot_serve_is_refused_with_the_cause(architecture, config, more, message):
+    decoder = {"architecture": architecture, "config": SMALL | config} | more
+    with pytest.raises(RadscribeError, match=message):
+        (captioner := tiny.captioner(tiny.experiment({"encoder": tiny.VIT, "decoder": decoder})))(
+            batch(captioner)
+        )

@@ -113,6 +113,14 @@ def test_cached_features_give_the_logits_and_captions_of_the_pixels(folders, kin
 
 
 @torch.no_grad()
+def test_cached_features_of_another_length_than_the_turn_s_are_refused(folders):
+    captioner, views = build(folders["llava"], frozen=True), studies(2)
+    features = captioner.encoder(Images.of(views).pixels).numpy()[:, 1:]
+    with pytest.raises(RadscribeError, match=r"other tokens.*encoder\.frozen=false"):
+        captioner(Batch.of(Images.of(views, features), [captioner.codec.encode(TEXT)]))
+
+
+@torch.no_grad()
 def test_a_network_that_reads_more_than_its_features_is_not_run_from_them(folders):
     with pytest.raises(RadscribeError, match=r"reads more of an image.*encoder\.frozen=false"):
         build(folders["qwen3_vl"], frozen=True).encoder(Images.of(studies(1)).pixels)

@@ -59,6 +59,18 @@ def test_outside_systems_join_the_leaderboard_and_suites_add_up(demo_workspace, 
         run(workspace, "reporting", **parameters)
 
 
+def test_a_model_started_from_another_corpus_s_is_told_the_images_that_they_share(demo_workspace, tmp_path):
+    workspace = copy_workspace(demo_workspace, tmp_path)
+    entry = {"extends": "demo_swin_gpt2", "start_from": MODEL, "training": {"epochs": 0}}
+    corpus = {"name": "fewer", "demo_studies": 60}
+    run(workspace, suite="on", experiments={"on": entry}, corpus=corpus, evaluation=LIGHT)
+    page = (workspace / "data/08_reporting/fewer/report.html").read_text()
+    assert "The model that on began from was trained on the corpus demo, which shares the images of" in page
+    assert "by way of start_from" not in page
+    shared = pd.read_csv(next((workspace / "data/08_reporting/fewer").rglob("shared_images.csv")))
+    assert set(shared["Study"]) >= set(newest(workspace, "studies.parquet", "fewer")["id"])
+
+
 @pytest.mark.parametrize(
     ("entry", "more", "message"),
     [

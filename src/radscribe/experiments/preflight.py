@@ -2,12 +2,14 @@
 
 import gc
 import logging
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from radscribe.core.errors import RadscribeError
 from radscribe.core.fingerprint import fingerprint
 from radscribe.core.storage import write_json
 from radscribe.imaging.settings import ImageSettings
+from radscribe.models.settings import ModelSettings
 from radscribe.scoring.availability import unavailable
 from radscribe.scoring.settings import EvaluationSettings
 from radscribe.training.artefact import Artefact
@@ -27,6 +29,8 @@ def check_selection(name: str, experiment: Experiment, evaluation: EvaluationSet
 
 def check_buildable(name: str, experiment: Experiment, images: ImageSettings, cache: Path) -> None:
     """Build the model, which loads every checkpoint. One built from the hub before is not built again."""
+    if experiment.model.vision_language and (idle := _idle_settings(experiment.model)):
+        logger.warning("%s is a vision_language model, on which %s has no effect.", name, ", ".join(idle))
     passed = cache / "checked" / fingerprint(experiment.model, experiment.augmentation, images.shape)
     local = experiment.start_from or any(Path(each).is_dir() for each in experiment.checkpoints)
     if passed.exists() and not local:
@@ -44,6 +48,7 @@ def check_buildable(name: str, experiment: Experiment, images: ImageSettings, ca
     try:
         if start := starting_model(experiment):
             started_captioner(start, experiment.model, images)
+            _check_preparation(name, start.images, replace(images, clahe=experiment.images == "clahe"))
         else:
             new_captioner(experiment.model, images, {"any": "concept"}, ["any text"], ["any group"])
         if "mlm" in experiment.augmentation.text:
@@ -55,3 +60,23 @@ def check_buildable(name: str, experiment: Experiment, images: ImageSettings, ca
     gc.collect()
     if not local:
         write_json(passed, name)
+
+
+def _idle_settings(model: ModelSettings) -> list[str]:
+    parts = {"encoder": replace(model.encoder, frozen=False), "decoder": model.decoder}
+    return [
+        f"model.{part}.{name}"
+        for part, settings in parts.items()
+        for name, value in asdict(settings).items()
+        if value != getattr(type(settings)(), name)
+    ]
+
+
+def _check_preparation(name: str, theirs: ImageSettings, ours: ImageSettings) -> None:
+    before, now = asdict(theirs), asdict(ours)
+    if changes := [f"{key} is {now[key]}, and was {before[key]}" for key in now if before[key] != now[key]]:
+        logger.warning(
+            "%s prepares its images otherwise than the model that it starts from: %s. "
+            "To score that model on images prepared as its own were, name it under `trained`.",
+            *(name, "; ".join(changes)),
+        )

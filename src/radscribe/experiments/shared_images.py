@@ -10,12 +10,23 @@ from radscribe.core.checksums import cached_json
 from radscribe.core.fingerprint import fingerprint
 from radscribe.corpora.corpus import some_of
 from radscribe.corpora.folds import split_for
+from radscribe.experiments.data import ExperimentData
 from radscribe.imaging.similarity import find_shared
 from radscribe.imaging.store import ImageStore
 from radscribe.training.artefact import Artefact
 
 logger = logging.getLogger(__name__)
 _NAMED = 10
+
+
+def audit_start(name: str, data: ExperimentData, split: str, cache: Path) -> dict[str, Any]:
+    """What a model's record gains, if its `start_from` learnt from other studies that are still at hand."""
+    start = data.start
+    if not start or start.record.get("data_fingerprint") == data.data_fingerprint or not _home_of(start):
+        return {}
+    title = f"The model that {name} began from"
+    shared, caution = audit_overlap(title, start, data.studies, data.store, split, cache)
+    return {"caution": caution, "shared_images": shared, "earlier_data": start.record.get("earlier_data", [])}
 
 
 def audit_overlap(

@@ -57,7 +57,7 @@ def read_suite(parameters: Mapping[str, Any], name: str | None = None) -> Suite:
         if {"predictions", "trained"} & entry.keys():
             outside[member] = validated(Outside, entry, f"experiments.{member}")
         else:
-            experiments |= _with_seeds(member, merge(entry, overrides))
+            experiments |= _with_seeds(member, _overridden(entry, overrides))
     if not experiments and not outside:
         raise RadscribeError(f"suites.{name} is empty. List at least one experiment.")
     return Suite(name, _with_folds(experiments, parameters), outside)
@@ -82,6 +82,20 @@ def _inherit(name: str, entries: Mapping[str, Any], heirs: tuple[str, ...] = ())
     parent = entry.pop("extends", None)
     inherited = _inherit(parent, entries, (*heirs, name)) if parent else {}
     return merge({key: value for key, value in inherited.items() if key not in _NOT_INHERITED}, entry)
+
+
+def _overridden(entry: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Overrides are for a whole suite, so they train no zero-shot row and give no oracle a threshold."""
+    merged = merge(entry, overrides)
+    if _setting(entry, "training", "epochs") == 0:
+        merged = merge(merged, {"training": {"epochs": 0}})
+    if _setting(entry, "model", "oracle") and _setting(overrides, "decoding", "min_confidence") is not None:
+        merged = merge(merged, {"decoding": {"min_confidence": None}})
+    return merged
+
+
+def _setting(entry: Mapping[str, Any], section: str, name: str) -> Any:
+    return entry[section].get(name) if isinstance(entry.get(section), Mapping) else None
 
 
 def _check_name(name: str) -> None:

@@ -4,6 +4,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from radscribe.core.errors import RadscribeError
+
 
 class Lora:
     """Low-rank adapters on a network's linear layers, added in place. The network itself is frozen."""
@@ -21,7 +23,12 @@ class Lora:
             and layer.weight not in skip
         ]
         config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, lora_dropout=dropout, target_modules=layers)
-        self._adapted = peft.get_peft_model(network, config)
+        try:
+            self._adapted = peft.get_peft_model(network, config)
+        except ValueError as error:
+            raise RadscribeError(
+                f"LoRA cannot adapt a {network.config.model_type} network, so set lora_rank to null: {error}"
+            ) from error
         self._frozen = [weights for weights in network.parameters() if not weights.requires_grad]
 
     def halve(self) -> None:

@@ -23,6 +23,8 @@ def network_config(settings: NetworkSettings, **fixed: Any) -> Any:
         if not settings.checkpoint:
             # Built anew, because some configurations derive values from the others.
             return transformers.AutoConfig.for_model(settings.architecture, **settings.config | fixed)
+        # timm saves this among a model's arguments, and transformers passes it a second time.
+        (getattr(stock, "model_args", None) or {}).pop("num_classes", None)
         stock.update(settings.config | fixed)
         return stock
 

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import torch
@@ -30,6 +31,7 @@ class PrefixDecoder(Decoder):
         self.network.generation_config = transformers.GenerationConfig.from_model_config(self.network.config)
         embeddings = self.network.get_input_embeddings()
         self.width = embeddings.embedding_dim
+        self._room = (getattr(config, "max_position_embeddings", None) or math.inf) - codec.max_tokens
         self._first = codec.tokenizer.bos_token_id
         # After its end token, a pretrained network begins a new document and ignores the image before it.
         self.start = (codec.tokenizer.encode("\n", add_special_tokens=False) or [codec.start])[-1]
@@ -41,6 +43,25 @@ class PrefixDecoder(Decoder):
             first, second = self.network(torch.stack([sample[[1, 2]], sample[[1, 3]]])).logits[:, 0]
         if not torch.allclose(first, second, atol=1e-4 * float(first.std()), rtol=1e-4):
             raise _not_causal(name, config)
+        with loading(f"{name} as a decoder"):
+            if not self._writes_as_it_reads(sample[1:7].view(2, 3)):
+                raise RadscribeError(
+                    f"{name} is a {config.model_type} network, which gives other logits with padding or with "
+                    "its cache than without. Choose a transformer, such as a Llama or a Qwen."
+                )
+
+    @torch.no_grad()
+    def _writes_as_it_reads(self, tokens: Tensor) -> bool:
+        """Whether steps through a padded batch give the logits of one pass over its first study alone."""
+        states = self.network.get_input_embeddings()(tokens[:, :2]) / self.scale
+        memory = Memory(states, torch.tensor([[True, False], [True, True]]), states[:, 0])
+        alone = Memory(states[:1, :1], memory.is_state[:1, :1], states[:1, 0])
+        whole, state = self(tokens[:1], tokens[:1] >= 0, alone)[0][0], State(memory)
+        try:
+            steps = torch.stack([self.step(each, state)[0] for each in tokens.T])
+        except AttributeError:  # it has no cache
+            return False
+        return torch.allclose(steps, whole, atol=0.01 * float(whole.std()), rtol=0.01)
 
     @property
     def state_width(self) -> int:
@@ -72,6 +93,11 @@ class PrefixDecoder(Decoder):
         if self._first is not None:
             first = self.network.get_input_embeddings()(torch.full_like(mask[:, :1].long(), self._first))
             states, mask = torch.cat([first, states], dim=1), functional.pad(mask, (1, 0), value=True)
+        if mask.shape[1] > self._room:
+            raise RadscribeError(
+                f"A study's views take {mask.shape[1]} of the decoder's positions, and its text leaves "
+                f"{self._room}. Lower model.encoder.grid or model.max_tokens."
+            )
         # Padding goes to the far left, or it would take up part of a sliding attention window.
         order = mask.int().argsort(dim=1, stable=True)
         states, mask = states.take_along_dim(order[..., None], 1), mask.gather(1, order)

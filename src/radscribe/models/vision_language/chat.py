@@ -85,5 +85,10 @@ class ChatDecoder(VisionLanguageDecoder):
 
     def _embed(self, ids: Tensor, arguments: dict[str, Tensor], features: Tensor) -> Tensor:
         is_image = (ids == self.network.config.image_token_id) & arguments["attention_mask"].bool()
+        if is_image.sum() != features.shape[:2].numel():
+            raise RadscribeError(
+                f"A {self.network.config.model_type} network gives a view other tokens beside a second view, "
+                "so it cannot work from cached features. Set model.encoder.frozen=false."
+            )
         states = self.network.get_input_embeddings()(ids.masked_fill(is_image, 0))
         return states.index_put((is_image,), features.flatten(0, 1).to(states.dtype))

@@ -13,6 +13,7 @@ from radscribe.experiments.folds import pool
 from radscribe.experiments.launching import ModelingSettings
 from radscribe.experiments.outside import Outside, predict_with_trained, read_external
 from radscribe.experiments.predictions import predict_or_reuse
+from radscribe.experiments.shared_images import audit_start
 from radscribe.experiments.suites import Suite
 from radscribe.imaging.store import ImageStore
 from radscribe.inference.nearest import find_nearest
@@ -111,8 +112,9 @@ def _prediction_node(name: str, experiment: Experiment) -> Node:
         artefact, present = Artefact.open(model), experiment_data(experiment, *inputs)
         labels = {"kind": experiment.kind, "family": experiment.family}
         scored = {"split_fingerprint": present.split_fingerprint(settings.split)}
+        seen = audit_start(name, present, settings.split, cache)
         return predict_or_reuse(name, artefact, present, settings.split, cache, modeling.processes) | {
-            "record": artefact.record | labels | scored,
+            "record": artefact.record | labels | scored | seen,
             "tuning": inputs[-1] if experiment.tuned_from else None,
         }
 
