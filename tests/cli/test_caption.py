@@ -106,7 +106,7 @@ def test_an_oracle_a_damaged_model_and_a_later_format_are_refused(model, studies
         caption(model.parent, file)
 
 
-def test_claims_point_into_the_text_and_a_blank_image_is_flagged_everywhere(model, studies, tmp_path):
+def test_claims_point_into_the_text_and_a_blank_image_is_flagged_everywhere(model, studies, tmp_path, caplog):
     (file, *_), _ = next(study for study in studies if study[0][0].suffix == ".dcm")
     blank = pydicom.dcmread(file)
     blank.PixelData, blank.StudyInstanceUID = bytes(len(blank.PixelData)), "1.2.3"
@@ -115,6 +115,8 @@ def test_claims_point_into_the_text_and_a_blank_image_is_flagged_everywhere(mode
     lines = {line["id"]: line for line in map(json.loads, result.stdout.splitlines())}
     assert lines["blank"]["unfamiliar"] is True and "blank is unfamiliar" in result.stderr
     assert b"Unfamiliar image" in (tmp_path / "blank.sr.dcm").read_bytes()
+    radscribe.load_model(model).caption(tmp_path / "blank.dcm")
+    assert "blank.dcm is unlike the training images" in caplog.text
     line = lines[file.stem]
     assert (b"Unfamiliar" in (tmp_path / f"{file.stem}.sr.dcm").read_bytes()) is line["unfamiliar"]
     claims = {line["text"][each["start"] : each["end"]].lower(): each for each in line["claims"]}

@@ -9,7 +9,7 @@ from radscribe.concepts.annotator import default_annotator
 from radscribe.concepts.lexicon import built_in_lexicon
 from radscribe.concepts.regions import _WITHIN, enclosing
 from radscribe.concepts.terms import lexicon_mentions
-from radscribe.decoding.composition import _INCOMPLETE, compose
+from radscribe.decoding.composition import _ENTAILS, _INCOMPLETE, compose
 from radscribe.decoding.confidence.estimator import LabelledStudy, SupportEstimator
 from radscribe.decoding.confidence.labels import ALIKE, answers_of
 from radscribe.decoding.confidence.probe import fit_probe
@@ -91,6 +91,7 @@ def test_silence_denies_a_finding_but_no_modality_and_a_column_beats_the_text():
 def test_the_tables_name_the_lexicons_concepts():
     names = {concept.name for concept in built_in_lexicon()}
     assert {*_WITHIN, *_INCOMPLETE, *(name for alike in ALIKE for name in alike)} - names <= {"jaw"}
+    assert set(_ENTAILS).union(*_ENTAILS.values()) <= names
     assert enclosing("hepatic") == ["hepatic", "liver", "abdomen"] and enclosing("artery") == []
 
 
@@ -148,6 +149,63 @@ def test_a_report_says_what_is_normal_and_contradicts_no_finding():
     assert report(nodule=0.1) == ". The heart is normal. No pneumothorax."
     assert report(cardiomegaly=0.9) == " showing cardiomegaly. No pneumothorax."
     assert report(pneumothorax=0.6) == " showing a pneumothorax."
+    assert report(hydropneumothorax=0.6) == " showing a hydropneumothorax."
+    assert report(calcified=0.7) == ". No pneumothorax."
+
+
+def test_an_organ_is_called_normal_only_if_that_is_likely_and_its_claim_says_how_likely():
+    wording = Wording({}, [], {}, {"The heart is normal.": ["heart"]})
+    unsure, sure = (Support(CHEST | {"normal": {"heart": each}}) for each in (0.3, 0.6))
+    assert compose(unsure, wording, 0.25) == "Radiograph of the chest."
+    claims = sure.claims(compose(sure, wording, 0.25))
+    assert {each.name: each.probability for each in claims} == {
+        "radiograph": 0.99,
+        "chest": 0.9,
+        "heart": 0.6,
+    }
+    assert Support({}).claims("Radiograph of the chest.") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Normal chest X-ray.", "X-ray showing a normal heart.", "Both lungs are clear.", "The heart is normal."],
+)
+def test_an_abnormal_image_is_not_called_normal(text):
+    abnormal = {"finding": {"cardiomegaly": 0.95}, "normal": {"heart": 0.01, "lung": 0.01}}
+    assert Support(CHEST | abnormal).first_unsupported(text, 0.25)
+    assert not Support(CHEST | {"normal": {"heart": 0.9, "lung": 0.9}}).first_unsupported(text, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("report", "modality", "opening"),
+    [
+        ("The liver is normal. The kidneys enhance well. No ascites.", "CT", "CT scan of the abdomen."),
+        ("The heart is normal. The lungs are clear.", "CT", "CT scan of the chest."),
+        ("The lungs are clear. Recommend CT.", None, "Image of the chest."),
+        ("Ultrasound of the kidney.", None, "Ultrasound image of the kidney."),
+        ("The skull is intact.", "NM", "Scintigram of the head."),
+        ("Chest wall.", "MG", "Mammogram."),
+    ],
+)
+def test_a_corpus_of_reports_teaches_what_its_images_are_of(report, modality, opening):
+    views = np.random.default_rng(0).normal(size=(60, 1, 1, 4)).astype(np.float32)
+    answers = answers_of(report, modality)
+    fitted = SupportEstimator.fit(
+        [LabelledStudy(each, report, answers, str(n), n < 50) for n, each in enumerate(views)], False
+    )
+    assert compose(fitted.support(views[0]), fitted.wording, 0.25).startswith(opening)
+
+
+def test_only_a_jaw_is_panoramic():
+    known = {"modality": {"radiograph": 0.9}, "view": {"panoramic": 0.9}}
+    written = [compose(Support(known | {"part": {part: 0.9}}), PLAIN, 0.5) for part in ("jaw", "knee")]
+    assert written == ["Panoramic radiograph of the jaw.", "Radiograph of the knee."]
+
+
+def test_a_plural_is_of_the_finding_s_own_name():
+    texts = ["Gallstones, masses, nodules, opacities and infiltrates."] * 3
+    plurals = Wording.learn(texts, "abc").plurals
+    assert set(plurals.values()) == {"masses", "nodules", "opacities", "infiltrates"}
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from radscribe.decoding.settings import DecodingSettings
 from radscribe.models.decoder import Memory
 from radscribe.models.inputs import Images
 from radscribe.models.tokens import TextCodec, learn_tokenizer
+from radscribe.scoring.language import broken_at
 from tests import tiny
 from tests.tiny_vision_language import VISION_LANGUAGE
 
@@ -85,6 +86,11 @@ def test_any_captioner_is_held_to_its_estimator(name, monkeypatch, tmp_path):
     held, blank = generate(captioner, images, DecodingSettings(min_confidence=0.5), None, estimator)
     assert held.text and all(each.probability >= 0.5 for each in held.claims if each.category == "finding")
     assert (blank.text, blank.claims, blank.unfamiliar) == (UNFAMILIAR, [], True)
+
+    loop = "The chest and the chest and the chest and the chest and the"
+    monkeypatch.setattr("radscribe.decoding.generation.write", lambda *_: [loop, loop])
+    mended = generate(captioner, images, DecodingSettings(min_confidence=0.5), None, estimator)[0]
+    assert broken_at(mended.text) is None
 
     composed = DecodingSettings(method="composed", min_confidence=0.5)
     assert (

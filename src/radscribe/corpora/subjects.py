@@ -25,6 +25,7 @@ MODALITIES = (
     Subject("mammography", "C0024671", "mg mammogram"),
     Subject("fluoroscopy", "C0016356", "rf"),
 )
+_OTHER_DICOM_MODALITIES = {"NM": "scintigraphy", "OPT": "OCT", "PX": "radiograph", "IO": "radiograph"}
 # ROCOv2's curators label these regions. Their "cranium" is mostly dental, so it is not the brain.
 CURATED_BODY_PARTS = (
     Subject("chest", "C0817096", "thorax lung lungs"),
@@ -45,6 +46,12 @@ def plain_name(name: str) -> str:
 
 def subject_called(name: str, subjects: Collection[Subject]) -> Subject | None:
     return next((subject for subject in subjects if subject.is_called(name)), None)
+
+
+def modality_in_words(recorded: str) -> str:
+    """A value of the `modality` column, such as DICOM's "CR", as a text would say it."""
+    subject = subject_called(recorded, MODALITIES)
+    return subject.name if subject else _OTHER_DICOM_MODALITIES.get(recorded.upper(), recorded)
 
 
 def subject_among(cuis: Collection[str], subjects: Collection[Subject]) -> str | None:

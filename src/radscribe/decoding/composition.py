@@ -3,7 +3,6 @@
 from radscribe.concepts.regions import REGIONS, enclosing
 from radscribe.concepts.terms import lexicon_mentions
 from radscribe.decoding.confidence.labels import (
-    ALIKE,
     FINDING,
     FINDING_CATEGORIES,
     MODALITY,
@@ -36,6 +35,8 @@ _PARTS = {
     "radiograph": REGIONS | _BONES,
     "angiography": REGIONS | {"brain", "coronary artery"},
     "ultrasound": (REGIONS | _BONES | _ORGANS) - {"chest", "head"},
+    "mammography": {"breast"},
+    "optical coherence tomography": {"orbit", "coronary artery"},
 }
 # These say nothing without what they are said of.
 _INCOMPLETE = {
@@ -48,6 +49,18 @@ _INCOMPLETE = {
     "blunting",
 }
 _INCOMPLETE |= {"thickening", "tortuosity", "dilatation", "compression"}
+# What may not be denied beside a finding, besides its near-synonyms and the findings within its name.
+_ENTAILS = {
+    "hydropneumothorax": {"pleural effusion"},
+    "hemothorax": {"pleural effusion"},
+    "empyema": {"pleural effusion"},
+    "blunting": {"pleural effusion"},
+    "granuloma": {"nodule"},
+    "heart failure": {"pulmonary edema", "pulmonary congestion"},
+    "hemoperitoneum": {"ascites", "fluid", "hemorrhage"},
+    "hematoma": {"hemorrhage"},
+    "avulsion": {"fracture"},
+}
 
 
 def compose(support: Support, wording: Wording, min_confidence: float) -> str:
@@ -62,21 +75,17 @@ def compose(support: Support, wording: Wording, min_confidence: float) -> str:
             stated = longer
         if len(stated) == _MOST_FINDINGS:
             break
-    normal = _normal_sentences(support, wording, [*stated], min_confidence)
+    normal = _normal_sentences(support, wording, min_confidence)
     return " ".join([_sentence(subject, [*stated.values()]), *normal])
 
 
 def _subject(support: Support, wording: Wording) -> str:
     modality = _likeliest(support, MODALITY, _LIKELY)
-    parts = [
-        p
-        for p in support.likely(PART, _LIKELY)
-        if p in _PARTS.get(modality or "", REGIONS | _BONES | _ORGANS)
-    ]
-    # The innermost part of the likeliest region.
-    inner = [part for part in parts if enclosing(part)[-1] == enclosing(parts[0])[-1]]
-    subject = wording.subject(modality, max(inner, key=lambda part: len(enclosing(part)), default=None))
+    part = _part(support, modality)
+    subject = wording.subject(modality, part)
     view = _likeliest(support, VIEW, _SURE)
+    if view == "panoramic" and part not in (None, "head", "jaw"):
+        view = None
     words = [
         view if view in _VIEWS.get(modality, ()) else None,
         _likeliest(support, SEQUENCE, _SURE) if modality == "magnetic resonance imaging" else None,
@@ -86,30 +95,47 @@ def _subject(support: Support, wording: Wording) -> str:
     return "radiological image" if phrase == "image" else phrase
 
 
+def _part(support: Support, modality: str | None) -> str | None:
+    """In the likeliest region, the innermost part with no likely neighbour: reports list every organ."""
+    likely = support.likely(PART, _LIKELY)
+    parts = [part for part in likely if part in _PARTS.get(modality or "", REGIONS | _BONES | _ORGANS)]
+    region = [part for part in likely if parts and enclosing(part)[-1] == enclosing(parts[0])[-1]]
+    alone = [
+        part
+        for part in parts
+        if part in region and all(part in enclosing(other) or other in enclosing(part) for other in region)
+    ]
+    return max(alone, key=lambda part: len(enclosing(part)), default=None)
+
+
 def _sentence(subject: str, findings: list[str]) -> str:
     listed = " and ".join(filter(None, (", ".join(findings[:-1]), *findings[-1:])))
     return f"{subject[0].upper()}{subject[1:]}{' showing ' if listed else ''}{listed}."
 
 
-def _normal_sentences(
-    support: Support, wording: Wording, stated: list[str], min_confidence: float
-) -> list[str]:
+def _normal_sentences(support: Support, wording: Wording, min_confidence: float) -> list[str]:
     """The corpus's own sentences, where its texts are reports that say what is normal. Each topic once.
 
-    Beside a finding no organ is called normal, since the finding may lie in it.
+    Beside a likely finding, written or not, no organ is called normal, since the finding may lie in it.
     """
-    written, covered = [], set(stated).union(*(alike for alike in ALIKE if not alike.isdisjoint(stated)))
+    written, covered = [], set[str]()
+    doubted = support.likely(FINDING, min(min_confidence, 1 - min_confidence))
     for sentence, topics in wording.sentences.items():
         only_denies = all(each.category in FINDING_CATEGORIES for each in lexicon_mentions(sentence))
+        least = min_confidence if only_denies else max(min_confidence, _LIKELY)
         if (
             covered.isdisjoint(topics)
-            and all(support.of(NORMAL, topic) >= min_confidence for topic in topics)
-            and all(support.of(FINDING, topic) < min(min_confidence, 1 - min_confidence) for topic in topics)
-            and (only_denies or not stated)
+            and all(support.of(NORMAL, topic) >= least for topic in topics)
+            and not any(_speaks_for(finding, topic) for finding in doubted for topic in topics)
+            and (only_denies or not support.likely(FINDING, min_confidence))
         ):
             written.append(sentence)
             covered.update(topics)
     return written
+
+
+def _speaks_for(finding: str, topic: str) -> bool:
+    return any(topic in each or are_alike(each, topic) for each in (finding, *_ENTAILS.get(finding, ())))
 
 
 def _likeliest(support: Support, question: str, at_least: float) -> str | None:

@@ -19,6 +19,7 @@ from radscribe.decoding.steering import steer
 from radscribe.models.captioner import Captioner
 from radscribe.models.decoder import Memory
 from radscribe.models.inputs import Images
+from radscribe.scoring.language import broken_at
 
 T = TypeVar("T")
 UNFAMILIAR = "The image is unlike the training images, so it is not described."
@@ -59,7 +60,7 @@ def generate(
         if threshold is not None and support.unfamiliar:
             text = UNFAMILIAR
         elif threshold is not None:
-            if text and support.first_unsupported(text, threshold):
+            if text and (support.first_unsupported(text, threshold) or broken_at(text) is not None):
                 own = memory.select(torch.tensor([row], device=captioner.device))
                 text = rewrite(search, own, text, support, threshold)
             text = text or compose(support, estimator.wording, threshold)

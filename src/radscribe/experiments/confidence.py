@@ -44,9 +44,11 @@ def warn_if_too_small(name: str, data: ExperimentData) -> None:
             "`composed`, which laptop_careful uses.",
             *(studies, name, steps),
         )
-    if experiment.decoding.min_confidence is not None and studies < _FEWEST_STUDIES:
+    # An encoder that learns knows its training studies by heart, so only validation calibrates it.
+    split = "train" if experiment.model.encoder.frozen else "validation"
+    if experiment.decoding.min_confidence is not None and (count := len(data.split(split))) < _FEWEST_STUDIES:
         logger.warning(
-            "The corpus is too small to calibrate %s: with %d training studies, its probabilities are rough "
+            "The corpus is too small to calibrate %s: with %d %s studies, its probabilities are rough "
             "and it will say little. Give it a few hundred.",
-            *(name, studies),
+            *(name, count, split),
         )

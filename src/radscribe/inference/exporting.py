@@ -87,7 +87,7 @@ def _find_scores(artefact: Artefact) -> dict[str, Any] | None:
     if not (found := where_scored(artefact)):
         return None
     name, scores = artefact.folder.resolve().name, pd.read_parquet(found[1]).dropna(subset="value")
-    systems = (name, f"{name}+shuffled", "constant", "nearest_image")
+    systems = (name, f"{name}+shuffled", "constant", "tuned_constant", "nearest_image")
     shown = scores[scores["system"].isin(systems) & (scores["references"] == "raw")]
     summary = max(_versions("corpus_summary", artefact), default=None)
     return {

@@ -1,5 +1,6 @@
 """Captioning image files with a stored model."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -85,6 +86,8 @@ class Model:
         result = next(self._captioning.run({"study": files}))
         if isinstance(result, RadscribeError):
             raise result
+        if result.caption.unfamiliar:
+            logging.getLogger(__name__).warning("%s is unlike the training images.", files[0].name)
         return result.caption.text
 
 

@@ -7,10 +7,10 @@ silent on a finding does not support it, so that question is always put.
 import re
 from collections.abc import Iterator
 
-from radscribe.concepts.mention import Mention
+from radscribe.concepts.examinations import is_own_modality
 from radscribe.concepts.regions import enclosing
 from radscribe.concepts.terms import lexicon_mentions
-from radscribe.corpora.subjects import BODY_PARTS, MODALITIES, subject_called
+from radscribe.corpora.subjects import BODY_PARTS, modality_in_words, subject_called
 
 Answers = dict[str, set[str]]
 
@@ -69,14 +69,14 @@ def side_of(finding: str) -> str:
 
 
 def answers_of(text: str, modality: str | None = None, body_part: str | None = None) -> Answers:
-    """`modality` and `body_part` are the corpus's own columns, which count for more than the text."""
+    """The corpus's own `modality` column overrules the text, and its `body_part` adds to it."""
     mentions = [each for each in lexicon_mentions(text) if each.context == "current"]
     present = [each for each in mentions if each.status == "present"]
     findings = [each for each in present if each.category in FINDING_CATEGORIES]
     parts = {each.name for each in mentions if each.category == "anatomy"}
     parts |= _matching(_PART_IN_WORD, text) | _column_part(body_part)
     optional = {
-        MODALITY: _modality(present, modality),
+        MODALITY: _modality(modality_in_words(modality or "")) or _modality(text),
         PART: {outer for part in parts for outer in enclosing(part)},
         **{name: each for name in _PATTERNS if len(each := _matching(_PATTERNS[name], text)) == 1},
     }
@@ -100,10 +100,19 @@ def normal_sentences(text: str) -> Iterator[tuple[str, list[str]]]:
             yield sentence, sorted({each.name for each in mentions})
 
 
-def _modality(present: list[Mention], column: str | None) -> set[str]:
-    if subject := subject_called(column or "", MODALITIES):
-        return {each.name for each in lexicon_mentions(subject.name)}
-    named = [each.name for each in present if each.category == "modality"]
+def called_normal(text: str) -> set[str]:
+    """The body parts in sentences that call something normal and raise no finding."""
+    parts = set()
+    for sentence in _SENTENCE_BREAK.split(text):
+        mentions = lexicon_mentions(sentence)
+        findings = [each for each in mentions if each.category in FINDING_CATEGORIES]
+        if _IS_NORMAL.search(sentence) and not any(each.is_raised for each in findings):
+            parts |= {each.name for each in mentions if each.category == "anatomy"}
+    return parts
+
+
+def _modality(text: str) -> set[str]:
+    named = [each.name for each in lexicon_mentions(text) if is_own_modality(text, each)]
     # PET is nearly always fused with CT or MRI. Otherwise, a text names its own image first.
     return {_PET} if _PET in named else set(named[:1])
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from radscribe.concepts.mention import Mention
-from radscribe.concepts.regions import enclosing
+from radscribe.concepts.regions import REGIONS, enclosing
 from radscribe.concepts.terms import lexicon_mentions
 from radscribe.decoding.confidence.labels import (
     FINDING,
@@ -11,7 +11,7 @@ from radscribe.decoding.confidence.labels import (
     NORMAL,
     PART,
     VIEW,
-    normal_sentences,
+    called_normal,
     side_of,
 )
 
@@ -49,26 +49,37 @@ class Support:
         )
 
     def claims(self, text: str) -> list[Claim]:
-        """Every finding and modality that the text states, and the body parts and views that were learnt."""
-        return [
-            Claim(each.name, each.category, each.start, each.end, self.of(question, each.name))
-            for each in lexicon_mentions(text)
-            if each.is_raised
-            if (question := _QUESTIONS[each.category]) in (FINDING, MODALITY)
-            or each.name in self.probabilities.get(question, {})
-        ]
+        """Every finding that the text states, and those of its other concepts that were learnt."""
+        normal, claims = called_normal(text), []
+        for each in lexicon_mentions(text):
+            question = NORMAL if each.name in normal else _QUESTIONS[each.category]
+            learnt = self.probabilities.get(question, {})
+            if each.is_raised and (
+                question == FINDING or each.name in learnt or (question == MODALITY and learnt)
+            ):
+                claims.append(
+                    Claim(each.name, each.category, each.start, each.end, self.of(question, each.name))
+                )
+        return claims
 
     def first_unsupported(self, text: str, min_confidence: float) -> Mention | None:
         """The first mention that is stated, denied or called normal with too little support."""
-        organs = self.probabilities.get(NORMAL, {})
-        normal = {topic for _, topics in normal_sentences(text) for topic in topics} if organs else set()
+        normal = called_normal(text)
         for each in lexicon_mentions(text):
-            is_called_normal = each.category == "anatomy" and each.name in normal
-            if is_called_normal and organs.get(each.name, 1) < min_confidence:
+            if each.name in normal and not self._may_be_normal(each.name, min_confidence):
                 return each
             if not self._bears(each, min_confidence):
                 return each
         return None
+
+    def _may_be_normal(self, part: str, min_confidence: float) -> bool:
+        """A part that the texts seldom call normal goes by the part that holds it."""
+        if part in REGIONS and self.likely(FINDING, max(min_confidence, 0.5)):
+            return False
+        learnt = self.probabilities.get(NORMAL, {})
+        return (
+            next((learnt[each] for each in (part, *enclosing(part)) if each in learnt), 1) >= min_confidence
+        )
 
     def _bears(self, mention: Mention, min_confidence: float) -> bool:
         # A modality, view or side is one of several, so the likeliest passes however strict the threshold.

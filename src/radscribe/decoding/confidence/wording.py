@@ -90,9 +90,15 @@ class Wording:
 
         # A dict keeps the last value of a key, so the commonest goes last.
         nouns, forms = (dict(reversed(commonest(each))) for each in (_nouns, _finding_forms))
-        plurals = {name: words for name, words in forms.items() if re.search("[^sui]s$", words)}
+        plurals = {name: words for name, words in forms.items() if _is_plural_of(name, words)}
         sentences = {text: list(topics) for text, topics in commonest(_timeless_sentences)[:_MOST_SENTENCES]}
         return cls(nouns, commonest(_subjects), plurals, sentences)
+
+
+def _is_plural_of(name: str, words: str) -> bool:
+    """Of the name itself, since a synonym may say more: not all calculi are gallstones."""
+    stem = name[: max(len(name) - 3, 4)]
+    return words.startswith(stem) and bool(re.fullmatch(r"\w*[^\Wsui]s|s", words[len(stem) :]))
 
 
 def _nouns(text: str) -> list[tuple[str, str]]:

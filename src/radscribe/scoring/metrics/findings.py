@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from radscribe.concepts.examinations import is_own_modality
 from radscribe.concepts.lexicon import built_in_lexicon
 from radscribe.concepts.mention import Mention
 from radscribe.core.fingerprint import fingerprint
 from radscribe.core.versions import ANNOTATOR
-from radscribe.corpora.subjects import MODALITIES, subject_called
+from radscribe.corpora.subjects import modality_in_words
 from radscribe.scoring.metrics.pairs import Pairs
 from radscribe.scoring.metrics.signature import library
 from radscribe.scoring.metrics.table import FINDING_METRICS, UnavailableError
@@ -22,7 +23,6 @@ from radscribe.scoring.metrics.tally import Tally, divide
 # Tubes and lines count as findings, as they do in CheXpert's labels.
 _FINDINGS = ("finding", "device")
 _SIDES = {"left": {"left"}, "right": {"right"}, "bilateral": {"left", "right"}}
-_DICOM_MODALITIES = {"NM": "scintigraphy", "OPT": "OCT", "PX": "radiograph", "IO": "radiograph"}
 _ALSO_CALLED = {"mammography": "radiograph", "fluoroscopy": "radiograph", "angiography": "fluoroscopy"}
 
 
@@ -33,6 +33,7 @@ class Stated(NamedTuple):
     name: str
     category: str
     side: str | None
+    is_own_modality: bool
 
 
 # One object for all the texts that state the same, so that those of twenty systems fit in memory.
@@ -41,7 +42,10 @@ _stated = cache(Stated)
 
 @lru_cache(maxsize=2**20)
 def stated_in(text: str) -> tuple[Stated, ...]:
-    return tuple(_stated(each.cui, each.name, each.category, each.side) for each in present_mentions(text))
+    return tuple(
+        _stated(each.cui, each.name, each.category, each.side, is_own_modality(text, each))
+        for each in present_mentions(text)
+    )
 
 
 def present_mentions(text: str) -> list[Mention]:
@@ -177,7 +181,7 @@ def rate_errors(
 
 
 def _modalities(text: str) -> set[str]:
-    return {each.name for each in stated_in(text) if each.category == "modality"}
+    return {each.name for each in stated_in(text) if each.is_own_modality}
 
 
 @lru_cache(maxsize=2**10)
@@ -185,8 +189,7 @@ def _recorded_modalities(modality: object) -> set[str]:
     """What a text may call a study that the corpus files under `modality`."""
     if not isinstance(modality, str):
         return set()
-    subject = subject_called(modality, MODALITIES)
-    names = _modalities(subject.name if subject else _DICOM_MODALITIES.get(modality.upper(), modality))
+    names = _modalities(modality_in_words(modality))
     return names | {_ALSO_CALLED[name] for name in names if name in _ALSO_CALLED}
 
 
