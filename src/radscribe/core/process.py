@@ -1,6 +1,7 @@
 """What radscribe's own commands set for their process. Called from Python, it sets none of this."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -19,6 +20,8 @@ def own_process() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("radscribe").setLevel(logging.INFO)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    # At Python's own threshold, an eighth of the time to read a large corpus goes to looking for cycles.
+    gc.set_threshold(10_000)
     # An idle thread of torch spins for milliseconds, on the core that a busy neighbour has taken from its
     # partner. Sleeping at once would slow an idle machine. OpenMP reads this when torch is imported.
     if "OMP_WAIT_POLICY" not in os.environ:
