@@ -40,8 +40,10 @@ def serve(folder, unaided):
         captioner, extra = artefact.load(), [artefact.index]
     except ImportError:
         artefact = released_artefact(folder)
-        captioner, extra = artefact.load(), []
+        without_index = dataclasses.replace(artefact.decoding, neighbours=0)
+        captioner, extra = dataclasses.replace(artefact, decoding=without_index).load(), []
         generate = type(captioner).generate
+        give_released_index(captioner, folder / "model/index")
     decoding = dataclasses.replace(artefact.decoding, **({"neighbours": 0} if unaided else {}))
     if not (folder / "features.npy").exists():
         with torch.no_grad():
@@ -79,12 +81,23 @@ def released_artefact(folder):
             if hasattr(defaults, name)
         }
 
-    file = shutil.copytree(folder / "model", folder / "released") / "model.json"
+    copy = shutil.copytree(folder / "model", folder / "released", ignore=shutil.ignore_patterns("index"))
+    file = copy / "model.json"
     stored = json.loads(file.read_text())
     for name, kind in (("model", settings.ModelSettings), ("decoding", settings.DecodingSettings)):
         stored[name] = known(stored[name], kind)
     file.write_text(json.dumps(stored))
     return Artefact.open(file.parent)
+
+
+def give_released_index(captioner, folder):
+    """The release reads format 1 alone, so it is handed what it would work out from that."""
+    from radscribe.models.retrieval import TextIndex
+    from safetensors.torch import load_file
+
+    tensors, texts = load_file(folder / "images.safetensors"), json.loads((folder / "texts.json").read_text())
+    captioner.index = TextIndex(tensors["centre"][None], tensors["groups"], tensors["checksums"], texts)
+    captioner.index._known = tensors["directions"]
 
 
 def start(source, folder, unaided):
