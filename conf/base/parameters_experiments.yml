@@ -82,6 +82,11 @@ experiments:
     description: The same weights, steered toward the texts of similar training images.
     compare_with: laptop_greedy
     decoding: &steered {method: steered, beams: 16, neighbours: 500, all_vote_up_to: 5000, no_repeat_ngram: 3}
+  laptop_steered_quick:
+    extends: laptop_steered
+    description: The same weights, steered by a narrower search.
+    compare_with: laptop_steered
+    decoding: {beams: 6}
   laptop_unaided:
     extends: laptop_steered
     description: The same weights, steered toward their own samples, as an exported model is.
