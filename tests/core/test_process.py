@@ -48,7 +48,7 @@ def test_a_command_limits_spinning_before_torch_reads_it_and_keeps_the_user_s_ch
     subprocess.run([sys.executable, "-c", f"{entries}; assert 'torch' not in sys.modules"], check=True)
     monkeypatch.setattr(process, "_owned", False)
     monkeypatch.setattr(process, "logging", mock.Mock())
-    for given, spins in (({}, "300"), ({"GOMP_SPINCOUNT": "9"}, "9"), ({"OMP_WAIT_POLICY": "ACTIVE"}, None)):
+    for given, spins in (({}, "1000"), ({"GOMP_SPINCOUNT": "9"}, "9"), ({"OMP_WAIT_POLICY": "ACTIVE"}, None)):
         with mock.patch.dict(os.environ, given, clear=True):
             process.own_process()
             assert os.environ.get("GOMP_SPINCOUNT") == spins
