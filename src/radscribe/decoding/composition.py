@@ -120,6 +120,7 @@ def _normal_sentences(support: Support, wording: Wording, min_confidence: float)
     """
     written, covered = [], set[str]()
     doubted = support.likely(FINDING, min(min_confidence, 1 - min_confidence))
+    has_finding = bool(support.likely(FINDING, min_confidence))
     for sentence, topics in wording.sentences.items():
         only_denies = all(each.category in FINDING_CATEGORIES for each in lexicon_mentions(sentence))
         least = min_confidence if only_denies else max(min_confidence, _LIKELY)
@@ -127,7 +128,7 @@ def _normal_sentences(support: Support, wording: Wording, min_confidence: float)
             covered.isdisjoint(topics)
             and all(support.of(NORMAL, topic) >= least for topic in topics)
             and not any(_speaks_for(finding, topic) for finding in doubted for topic in topics)
-            and (only_denies or not support.likely(FINDING, min_confidence))
+            and (only_denies or not has_finding)
         ):
             written.append(sentence)
             covered.update(topics)

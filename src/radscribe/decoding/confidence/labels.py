@@ -71,8 +71,7 @@ def side_of(finding: str) -> str:
 def answers_of(text: str, modality: str | None = None, body_part: str | None = None) -> Answers:
     """The corpus's own `modality` column overrules the text, and its `body_part` adds to it."""
     mentions = [each for each in lexicon_mentions(text) if each.context == "current"]
-    present = [each for each in mentions if each.status == "present"]
-    findings = [each for each in present if each.category in FINDING_CATEGORIES]
+    findings = [each for each in mentions if each.is_affirmed and each.category in FINDING_CATEGORIES]
     parts = {each.name for each in mentions if each.category == "anatomy"}
     parts |= _matching(_PART_IN_WORD, text) | _column_part(body_part)
     optional = {
@@ -103,10 +102,9 @@ def normal_sentences(text: str) -> Iterator[tuple[str, list[str]]]:
 def called_normal(text: str) -> set[str]:
     """The body parts in sentences that call something normal and raise no finding."""
     parts = set()
-    for sentence in _SENTENCE_BREAK.split(text):
+    for sentence in filter(_IS_NORMAL.search, _SENTENCE_BREAK.split(text)):
         mentions = lexicon_mentions(sentence)
-        findings = [each for each in mentions if each.category in FINDING_CATEGORIES]
-        if _IS_NORMAL.search(sentence) and not any(each.is_raised for each in findings):
+        if not any(each.is_raised and each.category in FINDING_CATEGORIES for each in mentions):
             parts |= {each.name for each in mentions if each.category == "anatomy"}
     return parts
 
