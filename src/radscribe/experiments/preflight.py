@@ -64,12 +64,7 @@ def check_buildable(name: str, experiment: Experiment, images: ImageSettings, ca
 
 def _idle_settings(model: ModelSettings) -> list[str]:
     parts = {"encoder": replace(model.encoder, frozen=False), "decoder": model.decoder}
-    return [
-        f"model.{part}.{name}"
-        for part, settings in parts.items()
-        for name, value in asdict(settings).items()
-        if value != getattr(type(settings)(), name)
-    ]
+    return [f"model.{part}.{name}" for part, settings in parts.items() for name in settings.changes()]
 
 
 def _check_preparation(name: str, theirs: ImageSettings, ours: ImageSettings) -> None:
