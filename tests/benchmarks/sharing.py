@@ -20,7 +20,7 @@ import yaml
 from radscribe.core.process import own_process
 
 EXPERIMENTS = Path(__file__).parents[2] / "conf/base/parameters_experiments.yml"
-# libgomp's own number of spins, which radscribe leaves alone where it is set.
+# libgomp's own number of spins. Where either variable is set, radscribe leaves the waiting alone.
 WAITING = {"torch": {"GOMP_SPINCOUNT": "300000"}, "passive": {"OMP_WAIT_POLICY": "PASSIVE"}, "radscribe": {}}
 SPAWN = multiprocessing.get_context("spawn")
 
@@ -103,7 +103,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--steps", type=int, default=40)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--json", action="store_true")
     given = parser.parse_args()

@@ -3,10 +3,8 @@
 import ctypes
 import logging
 import os
-import subprocess
-import sys
+import threading
 import warnings
-from unittest import mock
 
 import torch
 import transformers
@@ -25,7 +23,8 @@ def settings_of_the_process():
         "accelerate": (dict(AcceleratorState._shared_state), dict(PartialState._shared_state)),
         "random": torch.get_rng_state().tolist(),
         "threads": torch.get_num_threads(),
-        "environment": {name: os.environ.get(name) for name in ("TRANSFORMERS_VERBOSITY", "GOMP_SPINCOUNT")},
+        "watchers": [each for each in threading.enumerate() if each.name == "radscribe-waiting"],
+        "verbosity": os.environ.get("TRANSFORMERS_VERBOSITY"),
     }
 
 
@@ -41,14 +40,3 @@ def test_training_and_captioning_change_no_setting_of_the_caller(demo_workspace,
 
     assert settings_of_the_process() == before
     assert None not in opened, "the C library was opened, to tune malloc"
-
-
-def test_a_command_limits_spinning_before_torch_reads_it_and_keeps_the_user_s_choice(monkeypatch):
-    entries = "import sys, radscribe.job, radscribe.settings, radscribe.cli.app, radscribe.cli.kedro_run"
-    subprocess.run([sys.executable, "-c", f"{entries}; assert 'torch' not in sys.modules"], check=True)
-    monkeypatch.setattr(process, "_owned", False)
-    monkeypatch.setattr(process, "logging", mock.Mock())
-    for given, spins in (({}, "1000"), ({"GOMP_SPINCOUNT": "9"}, "9"), ({"OMP_WAIT_POLICY": "ACTIVE"}, None)):
-        with mock.patch.dict(os.environ, given, clear=True):
-            process.own_process()
-            assert os.environ.get("GOMP_SPINCOUNT") == spins

@@ -9,23 +9,22 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from radscribe.core.waiting import adapt_waiting
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-_SPINS = "1000"
 _owned = False
 
 
 def own_process() -> None:
     global _owned
+    if not _owned:
+        adapt_waiting()
     _owned = True
     logging.basicConfig(format="%(message)s")
     logging.getLogger("radscribe").setLevel(logging.INFO)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     # At Python's own threshold, an eighth of the time to read a large corpus goes to looking for cycles.
     gc.set_threshold(10_000)
-    # An idle thread of torch spins for milliseconds, on the core that a busy neighbour has taken from its
-    # partner. Sleeping at once would slow an idle machine. OpenMP reads this when torch is imported.
-    if "OMP_WAIT_POLICY" not in os.environ:
-        os.environ.setdefault("GOMP_SPINCOUNT", _SPINS)
 
 
 def keep_freed_memory() -> None:
