@@ -57,7 +57,8 @@ def one_process(tmp_path_factory):
 
 
 def assert_same_training(job, one_process):
-    assert Artefact.open(job.parent / "model").record["processes"] == 2
+    record = Artefact.open(job.parent / "model").record
+    assert (record["processes"], record["precision"]) == (2, "float32")
     assert [row["validation_studies"] for row in history(job)] == [3, 3]
     assert history(job) == [pytest.approx(row, rel=1e-4) for row in one_process]
 

@@ -4,6 +4,7 @@
 
 Swin-B and GPT-2 have random weights, and images and words are noise. The texts are as long as ROCOv2's.
 Each recipe is timed on batches at evenly spaced quantiles of its own epoch's lengths, after a warm-up.
+The paper's recipe has no mixed precision on a CPU, so radscribe is timed with and without its own.
 On CUDA, radscribe is also timed with graphs, at that batch and at a larger one.
 """
 
@@ -228,12 +229,15 @@ def measure(steps=None, peak_tflops=None, compiled=False, captions=None, tokeniz
 def at_the_paper_s_batch(data, tokenizer, steps):
     codec, results = TextCodec(tokenizer, MAX_TOKENS), {}
     for mode, frozen in (("joint", False), ("frozen", True)):
+        in_float32 = paper_size(frozen, mixed_precision=False)
         runs = {
             "radscribe": apart(time_radscribe, data, tokenizer, steps, paper_size(frozen)),
+            "float32": apart(time_radscribe, data, tokenizer, steps, in_float32),
             "paper": apart(time_stock, data, codec, steps, frozen, True),
             "dynamic_padding": apart(time_stock, data, codec, steps, frozen, False),
         }
         results[mode] = runs["radscribe"][0] / runs["paper"][0]
+        results[f"{mode}_in_float32"] = runs["float32"][0] / runs["paper"][0]
         results[f"{mode}_against_dynamic_padding"] = runs["radscribe"][0] / runs["dynamic_padding"][0]
         for name, (speed, memory) in runs.items():
             results |= {f"{mode}_{name}_studies_per_second": speed, f"{mode}_{name}_peak_gb": memory}

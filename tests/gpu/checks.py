@@ -116,8 +116,22 @@ def matches_the_cpu(name, folder):
 
 
 @contextmanager
+def cpu_with(bf16, many_weights=0):
+    """As if the CPU had or lacked the instructions, and a tiny model were large enough to use them."""
+    with (
+        mock.patch("torch.cpu.get_capabilities", return_value={"avx512_bf16": bf16}),
+        mock.patch("radscribe.training.runtime._MANY_WEIGHTS", many_weights),
+    ):
+        yield
+
+
+@contextmanager
 def card_with(precision):
     """fp16 is what a card without bf16 gets, such as Colab's T4."""
+    if precision == "bf16" and choose_device().type == "cpu":
+        with cpu_with(bf16=True):
+            yield
+        return
     if precision != "fp32" and not on_cuda():
         raise NotHereError("half precision needs CUDA")
     if precision == "bf16" and not torch.cuda.is_bf16_supported(including_emulation=False):

@@ -113,6 +113,7 @@ def _train(job: dict[str, Any], folder: Path, on_epoch: Callable[[dict[str, floa
             "versions": {"radscribe": radscribe.__version__}
             | {name: metadata.version(name) for name in _LIBRARIES},
             "device": runtime.device.type,
+            "precision": str(runtime.precision or torch.float32).removeprefix("torch."),
             "processes": runtime.processes,
             "best_epoch": kept_epoch(history, experiment.training) or None,
             "history": history,

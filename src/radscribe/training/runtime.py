@@ -15,6 +15,8 @@ _GPU_BACKEND = "cpu:gloo,cuda:nccl"
 # The others wait while the main process downloads and runs BERTScore. NCCL would give up in ten minutes.
 _PATIENCE = timedelta(hours=12)
 _GRADIENTS_PER_MESSAGE = 64
+# On a CPU, bf16 speeds up only matrix products, and a small network spends little of its time on those.
+_MANY_WEIGHTS = 100_000_000
 
 
 def own_device() -> torch.device:
@@ -34,7 +36,7 @@ class Runtime:
     """Where a training runs: its device and precision, and its place among torchrun's processes."""
 
     def __init__(self, mixed_precision: bool) -> None:
-        self.device, self.precision = own_device(), None
+        self.device, self.precision, self._mixed = own_device(), None, mixed_precision
         self.rank, self.processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
         self.is_main, on_gpu = self.rank == 0, self.device.type == "cuda"
         if mixed_precision and on_gpu:
@@ -45,6 +47,12 @@ class Runtime:
             if self.device.type == "mps":
                 raise RadscribeError("A Mac's GPU takes one process. Set modeling.processes=1.")
             distributed.init_process_group(_GPU_BACKEND if on_gpu else "gloo", timeout=_PATIENCE)
+
+    def suit(self, weights: Iterable[Tensor]) -> None:
+        """Let a CPU compute in bf16, if it has instructions for that and many weights are to learn."""
+        if self.device.type == "cpu" and self._mixed and torch.cpu.get_capabilities().get("avx512_bf16"):
+            many = sum(each.numel() for each in weights if each.requires_grad) >= _MANY_WEIGHTS
+            self.precision = torch.bfloat16 if many else None
 
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, self.precision) if self.precision else nullcontext()

@@ -1,0 +1,53 @@
+"""bf16 on a CPU, whose rules for mixing precisions are not CUDA's."""
+
+import pytest
+import torch
+
+from radscribe.core.device import using_device
+from radscribe.training.runtime import Runtime
+from tests import tiny
+from tests.gpu import checks
+
+# Every other layer has a slow way to compute in bf16 without the instructions.
+NATIVE = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_bf16"), reason="needs AVX-512 BF16")
+ARCHITECTURES = [pytest.param(name, marks=[NATIVE] * ("lstm" in name)) for name in checks.ARCHITECTURES]
+
+
+@pytest.fixture(autouse=True)
+def on_the_cpu():
+    with using_device("cpu"):
+        yield
+
+
+@pytest.mark.parametrize(
+    ("mixed", "instructions", "learning", "wanted"),
+    [
+        (True, True, 100, torch.bfloat16),
+        (True, True, 99, None),
+        (True, False, 100, None),
+        (False, True, 100, None),
+    ],
+)
+def test_bf16_needs_the_setting_the_instructions_and_many_weights_that_learn(
+    mixed, instructions, learning, wanted
+):
+    runtime = Runtime(mixed)
+    with checks.cpu_with(bf16=instructions, many_weights=100):
+        runtime.suit([torch.zeros(learning, requires_grad=True), torch.zeros(1000)])
+    assert runtime.precision == wanted
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_the_gradient_is_float32_s_but_for_rounding(name, tmp_path):
+    experiment = tiny.experiment(checks.model(name, tmp_path))
+    store, gradients = tiny.write_store(tmp_path / "store"), []
+    for instructions in (True, False):
+        with checks.cpu_with(bf16=instructions):
+            trainer = tiny.trainer(experiment, store, tmp_path)
+        gradients.append(checks.gradient(trainer, list(map(trainer.builder.example, tiny.STUDIES))))
+    assert 1e-4 < checks.distance(*gradients) < 0.2
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_every_phase_runs(name, tmp_path):
+    checks.goes_through_every_phase(name, "bf16", tmp_path)
