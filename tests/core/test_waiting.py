@@ -76,3 +76,9 @@ def test_the_user_s_own_way_of_waiting_is_kept(given, watches):
     with mock.patch.dict(os.environ, given, clear=True), mock.patch("threading.Thread") as thread:
         waiting.adapt_waiting()
     assert thread.called == watches
+
+
+@pytest.mark.parametrize(("threads", "switches"), [(8, True), (7, False)])
+def test_a_small_job_on_a_large_machine_starts_no_team(threads, switches):
+    openmp = mock.Mock(omp_get_num_procs=lambda: 64, omp_get_max_threads=lambda: threads)
+    assert waiting._can_switch(openmp) == switches

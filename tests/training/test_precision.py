@@ -4,6 +4,9 @@ import pytest
 import torch
 
 from radscribe.core.device import using_device
+from radscribe.experiments.job_runner import run_job
+from radscribe.models.composed import _contrastive_loss
+from radscribe.training.artefact import Artefact
 from radscribe.training.runtime import Runtime
 from tests import tiny
 from tests.gpu import checks
@@ -31,9 +34,9 @@ def on_the_cpu():
 def test_bf16_needs_the_setting_the_instructions_and_many_weights_that_learn(
     mixed, instructions, learning, wanted
 ):
-    runtime = Runtime(mixed)
+    runtime, frozen = Runtime(mixed), torch.nn.Linear(100, 100).requires_grad_(False)
     with checks.cpu_with(bf16=instructions, many_weights=100):
-        runtime.suit([torch.zeros(learning, requires_grad=True), torch.zeros(1000)])
+        runtime.suit(torch.nn.Sequential(frozen, torch.nn.Linear(learning, 1, bias=False)))
     assert runtime.precision == wanted
 
 
@@ -51,3 +54,30 @@ def test_the_gradient_is_float32_s_but_for_rounding(name, tmp_path):
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_every_phase_runs(name, tmp_path):
     checks.goes_through_every_phase(name, "bf16", tmp_path)
+
+
+def test_a_layer_norm_s_gradient_counts_every_row():
+    network, runtime = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.LayerNorm(8)), Runtime(True)
+    with checks.cpu_with(bf16=True):
+        runtime.suit(network)
+    with runtime.autocast():
+        network(torch.rand(25_088, 8)).sum().backward()
+    assert network[1].bias.grad.tolist() == [25_088] * 8
+
+
+def test_the_contrastive_loss_is_not_rounded():
+    images, texts = torch.randn(2, 30, 64, generator=torch.Generator().manual_seed(0))
+    with torch.autocast("cpu", torch.bfloat16):
+        found = _contrastive_loss(images, texts)
+    assert torch.equal(found, _contrastive_loss(images, texts))
+
+
+def test_a_model_learns_and_is_stored(tmp_path):
+    checks.learns("swin_gpt2_add", "bf16", tmp_path)
+
+
+def test_the_record_names_the_precision(tmp_path):
+    job = checks._job(tmp_path, tiny.COMPOSED["swin_gpt2"], epochs=1)
+    with checks.cpu_with(bf16=True):
+        stored = Artefact.open(run_job(job))
+    assert stored.record["precision"] == "bfloat16"

@@ -75,7 +75,8 @@ class Trial:
 
     @property
     def weight_bytes(self) -> int:
-        return sum(weights.nbytes for weights in self.captioner.parameters())
+        """As stored: in float32, however training holds them."""
+        return torch.float32.itemsize * sum(weights.numel() for weights in self.captioner.parameters())
 
     def augmenting(self, count: int) -> float:
         settings = self._experiment.augmentation

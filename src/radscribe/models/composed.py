@@ -187,6 +187,8 @@ class ComposedCaptioner(Captioner):
 
 def _contrastive_loss(images: Tensor, texts: Tensor) -> Tensor:
     """Symmetric InfoNCE: each image should pick its own text from the batch, and each text its image."""
-    similarity = functional.normalize(images.float()) @ functional.normalize(texts.float()).T
+    # The temperature would magnify half precision's rounding.
+    with torch.autocast(images.device.type, enabled=False):
+        similarity = functional.normalize(images.float()) @ functional.normalize(texts.float()).T
     similarity = similarity / _CONTRASTIVE_TEMPERATURE
     return -(similarity.log_softmax(0) + similarity.log_softmax(1)).trace() / 2

@@ -35,7 +35,7 @@ class Optimisation:
     """One optimiser step over a batch, in parts and on any number of processes."""
 
     def __init__(self, captioner: Captioner, experiment: Experiment, runtime: Runtime) -> None:
-        runtime.suit(captioner.parameters())
+        runtime.suit(captioner)
         if captioner.lora and runtime.precision == torch.bfloat16:
             captioner.lora.halve()
         self.captioner, self.runtime = captioner.to(runtime.device), runtime

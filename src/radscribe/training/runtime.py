@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 import torch
-from torch import Tensor, distributed
+from torch import Tensor, distributed, nn
 
 from radscribe.batching.batches import chunks
 from radscribe.core.device import choose_device
@@ -32,6 +32,11 @@ def own_device() -> torch.device:
     return device
 
 
+def _in_float32(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    """As CUDA's autocast does. A CPU would sum a layer norm's gradient in bf16, where 256 + 1 is 256."""
+    return inputs[0].float()
+
+
 class Runtime:
     """Where a training runs: its device and precision, and its place among torchrun's processes."""
 
@@ -48,11 +53,16 @@ class Runtime:
                 raise RadscribeError("A Mac's GPU takes one process. Set modeling.processes=1.")
             distributed.init_process_group(_GPU_BACKEND if on_gpu else "gloo", timeout=_PATIENCE)
 
-    def suit(self, weights: Iterable[Tensor]) -> None:
+    def suit(self, network: nn.Module) -> None:
         """Let a CPU compute in bf16, if it has instructions for that and many weights are to learn."""
-        if self.device.type == "cpu" and self._mixed and torch.cpu.get_capabilities().get("avx512_bf16"):
-            many = sum(each.numel() for each in weights if each.requires_grad) >= _MANY_WEIGHTS
-            self.precision = torch.bfloat16 if many else None
+        if self.device.type != "cpu" or not self._mixed:
+            return
+        learning = sum(each.numel() for each in network.parameters() if each.requires_grad)
+        if learning >= _MANY_WEIGHTS and torch.cpu.get_capabilities().get("avx512_bf16"):
+            self.precision = torch.bfloat16
+            for module in network.modules():
+                if isinstance(module, nn.LayerNorm) and any(w.requires_grad for w in module.parameters()):
+                    module.register_forward_pre_hook(_in_float32)
 
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, self.precision) if self.precision else nullcontext()
