@@ -8,7 +8,7 @@ from radscribe.experiments.job_runner import run_job
 from radscribe.models.composed import _contrastive_loss
 from radscribe.training.artefact import Artefact
 from radscribe.training.runtime import Runtime
-from tests import tiny
+from tests import jobs, tiny
 from tests.gpu import checks
 
 # Every other layer has a slow way to compute in bf16 without the instructions.
@@ -77,7 +77,7 @@ def test_a_model_learns_and_is_stored(tmp_path):
 
 
 def test_the_record_names_the_precision(tmp_path):
-    job = checks._job(tmp_path, tiny.COMPOSED["swin_gpt2"], epochs=1)
+    job = jobs.job_file(tmp_path, tiny.experiment(tiny.COMPOSED["swin_gpt2"]))
     with checks.cpu_with(bf16=True):
         stored = Artefact.open(run_job(job))
     assert stored.record["precision"] == "bfloat16"
