@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from radscribe.core import device
-from radscribe.core.device import choose_device, using_device
+from radscribe.core.device import advising_on_memory, choose_device, using_device
 from radscribe.core.errors import RadscribeError
 from radscribe.core.hub import quietly
 from radscribe.models.inputs import Batch, Images
@@ -113,3 +113,17 @@ def test_hub_kernels_are_off_unless_asked_for_and_the_caller_s_environment_is_ke
     monkeypatch.setenv("USE_HUB_KERNELS", "1")
     with quietly():
         assert os.environ["USE_HUB_KERNELS"] == "1"
+
+
+@pytest.mark.parametrize(
+    "error", [MemoryError(), torch.OutOfMemoryError(), RuntimeError("can't allocate memory")]
+)
+def test_running_out_of_memory_names_the_setting_to_lower(error):
+    advice = r"Captioning ran out .* experiments\.mine\.training\.micro_batch_size=1"
+    with pytest.raises(RadscribeError, match=advice), advising_on_memory("Captioning", "mine"):
+        raise error
+
+
+def test_another_error_is_not_blamed_on_memory():
+    with pytest.raises(RuntimeError, match="shape"), advising_on_memory("Training", "mine"):
+        raise RuntimeError("wrong shape")

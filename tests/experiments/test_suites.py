@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from radscribe.core.errors import RadscribeError
-from radscribe.experiments.suites import merge, read_suite
+from radscribe.experiments.suites import merge, read_suite, with_values
 from radscribe.reports.papers import check_paper_rows
 from radscribe.training.settings import Experiment
 from tests.configured import CONFIGURED
@@ -79,6 +79,11 @@ def test_a_checkpoint_replaces_the_inherited_architecture_and_its_config(by):
     ).model
     assert model.decoder.changes() == change["model"]["decoder"]
     assert model.encoder == experiment("laptop_greedy").model.encoder
+
+
+def test_a_tuned_checkpoint_replaces_the_architecture_too():
+    tried = with_values(experiment("laptop_greedy"), {"model.decoder.checkpoint": "distilbert/distilgpt2"})
+    assert tried.model.decoder.changes() == {"checkpoint": "distilbert/distilgpt2"}
 
 
 def test_the_nearest_image_is_found_by_features_that_an_experiment_has_made():

@@ -79,6 +79,9 @@ def train_and_caption(folder):
     chats = [tiny.experiment(VISION_LANGUAGE[kind](folder / kind)) for kind in ("gemma3", "qwen2_vl")]
     adapted = [tiny.captioner(each) for each in chats]
 
+    # Weights that fp16 would hold exactly, so that only its overflow speaks against it.
+    for weights in adapted[0].parameters():
+        weights.data = (64 * weights.data).round() / 64
     adapted[0].save_weights(folder / "gemma")
     stored = Artefact(folder / "gemma", chats[0].model, chats[0].decoding, tiny.IMAGES, {}, {})
 

@@ -107,6 +107,16 @@ def test_a_stored_model_keeps_its_precision_on_any_machine(cpu, tmp_path):
     assert torch.equal(Artefact.open(folder).load().encoder(PIXELS), exact)
 
 
+def test_a_model_stored_in_bfloat16_computes_in_float32_where_there_is_none(cpu, tmp_path):
+    cpu(bf16=True)
+    folder = run_job(jobs.job_file(tmp_path, tiny.experiment({"encoder": FROZEN}, decoding=COMPOSED)))
+    at_home = Artefact.open(folder).load().encoder(PIXELS)
+    cpu()
+    elsewhere = Artefact.open(folder).load().encoder(PIXELS)
+    assert torch.equal(elsewhere, encoder(precision="float32")(PIXELS))
+    assert 0 < distance(elsewhere, at_home) < 0.05
+
+
 def test_a_model_that_starts_from_another_reads_the_same_features(cpu, tmp_path):
     experiment = tiny.experiment({"encoder": FROZEN}, decoding=COMPOSED)
     start = Artefact.open(run_job(jobs.job_file(tmp_path, experiment)))

@@ -1,11 +1,14 @@
 """BiomedCLIP, MedSigLIP and RAD-DINO at a tiny size, in the files that each is published as."""
 
+from unittest import mock
+
 import pytest
 import timm
 import torch
 import transformers
 
 from radscribe.core.storage import write_json
+from radscribe.experiments import job_runner
 from radscribe.imaging.settings import ImageSettings
 from radscribe.models.building import checkpoint_size, new_captioner, stored_captioner
 from radscribe.models.settings import EncoderSettings, ModelSettings, VisionLanguageSettings
@@ -61,3 +64,12 @@ def test_it_loads_by_name_at_its_own_size_and_is_stored(publish, tmp_path):
 def test_a_vision_language_model_s_size_is_its_tower_s_if_that_has_one(publish, size, tmp_path):
     publish(tmp_path)
     assert checkpoint_size(ModelSettings(vision_language=VisionLanguageSettings(str(tmp_path)))) == size
+
+
+@pytest.mark.parametrize(("size", "notices"), [(32, 1), (48, 0)])
+def test_training_says_when_images_are_smaller_than_the_checkpoint_s(size, notices, tmp_path):
+    gemma3(tmp_path)
+    settings = ModelSettings(vision_language=VisionLanguageSettings(str(tmp_path)))
+    with mock.patch.object(job_runner, "logger") as logger:
+        job_runner._mention_size("mine", mock.Mock(settings=settings, images=ImageSettings(size)))
+    assert [call.args[1:] for call in logger.info.call_args_list] == [("mine", 32, 48)] * notices

@@ -1,3 +1,5 @@
+import shutil
+
 import bert_score
 import huggingface_hub
 import numpy as np
@@ -7,6 +9,8 @@ import transformers
 from tokenizers.pre_tokenizers import ByteLevel
 
 from radscribe import score
+from radscribe.core.hub import pinning
+from radscribe.core.storage import write_json
 from radscribe.scoring.availability import unavailable
 from radscribe.scoring.metrics.pairs import score_pairs, score_texts
 from radscribe.scoring.settings import EvaluationSettings
@@ -104,6 +108,17 @@ def test_each_bertscore_has_its_own_checkpoint_and_failure(tiny):
     assert "has 3 layers" in scores["bertscore"]["note"]
     assert scores["pubmedbertscore"]["value"] == pytest.approx(1)
     assert f"checkpoint={tiny[0]}|layer=3|idf=no|bert-score=" in scores["pubmedbertscore"]["signature"]
+
+
+def test_the_checkpoint_loads_at_its_pinned_revision(tiny, tmp_path, monkeypatch):
+    name, pinned = "made-up/scorer", "1" * 40
+    shutil.copytree(tiny[0], tmp_path / f"models--made-up--scorer/snapshots/{pinned}")
+    write_json(tmp_path / "pins.json", {name: pinned})
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    settings = EvaluationSettings(bertscore={"checkpoint": name})
+    with pinning(tmp_path / "pins.json"):
+        assert score_pairs(["a nodule"], ["a nodule"], "bertscore", settings=settings) == pytest.approx([1])
 
 
 def test_a_checkpoint_that_cannot_be_had_is_known_beforehand(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -66,6 +67,14 @@ def test_chexbert_gives_four_averages_from_a_process_of_its_own(stand_in, capfd)
     assert not any("chest radiographs" in note for note in result["notes"])
     assert (warnings.filters, capfd.readouterr().out) == (filters, "")
     assert "radeval" not in sys.modules
+
+
+def test_a_card_that_torch_cannot_use_is_hidden_from_the_metric(stand_in, tmp_path, monkeypatch):
+    hidden = "import os\nassert os.environ['CUDA_VISIBLE_DEVICES'] == ''\n"
+    (tmp_path / "radeval/metrics/f1chexbert.py").write_text(hidden + LABELLER)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(clinical, "choose_device", lambda: SimpleNamespace(type="cpu"))
+    assert score_lists(REFERENCES, REFERENCES, ["chexbert5"])["scores"]["chexbert5"]["value"] == 1
 
 
 def test_a_chest_metric_on_other_images_gets_a_note(stand_in):

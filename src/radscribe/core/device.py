@@ -56,6 +56,21 @@ def choose_device() -> "torch.device":
     return device
 
 
+@contextmanager
+def advising_on_memory(step: str, experiment: str) -> Iterator[None]:
+    import torch
+
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            raise RadscribeError(
+                f"{step} ran out of memory. Work through each batch in smaller parts: "
+                f"--params experiments.{experiment}.training.micro_batch_size=1"
+            ) from error
+        raise
+
+
 def describe(kind: str) -> str:
     import torch
 

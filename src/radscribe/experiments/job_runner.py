@@ -18,6 +18,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 import radscribe
 from radscribe.batching.examples import StudyText
+from radscribe.core.device import advising_on_memory
 from radscribe.core.errors import RadscribeError
 from radscribe.core.hub import pinning, quietly, revisions
 from radscribe.core.storage import replacing
@@ -48,18 +49,11 @@ def run_job(path: Path, on_epoch: OnEpoch | None = None) -> Path:
     try:
         lock = job_lock(folder).acquire(timeout=0) if is_first_process else nullcontext()
         pins = pinning(folder / job["revisions"]) if job.get("revisions") else nullcontext()
-        with lock, pins, _own_random_draws(), quietly():
+        advice = advising_on_memory("Training", job["experiment"]["family"] or job["name"])
+        with lock, pins, advice, _own_random_draws(), quietly():
             return _make_model(job, folder, on_epoch)
     except Timeout:
         raise RadscribeError(f"Another process is running {path}. Wait for it to end.") from None
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
-            name = job["experiment"]["family"] or job["name"]
-            raise RadscribeError(
-                "Training ran out of memory. Work through each batch in smaller parts: "
-                f"--params experiments.{name}.training.micro_batch_size=1"
-            ) from error
-        raise
     finally:
         # The next model needs this one's memory, which reference cycles may still hold.
         gc.collect()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from radscribe.core.checksums import cached_json
+from radscribe.core.device import advising_on_memory
 from radscribe.experiments.data import ExperimentData
 from radscribe.experiments.shared_images import audit
 from radscribe.models.artefact import Artefact
@@ -53,8 +54,9 @@ def predict_or_reuse(
             captions = Captions(artefact, studies, data.store, size, cache, parts)
             if done := len(studies) - sum(map(len, captions.missing_parts())):
                 logger.info("Resuming after %d of %d studies.", done, len(studies))
-            spread(captions, processes)
-            return predict_split(captions) if embed else captions.complete()
+            with advising_on_memory("Captioning", data.experiment.family or name):
+                spread(captions, processes)
+                return predict_split(captions) if embed else captions.complete()
 
         predictions, reused = cached_json(file, make)
         shutil.rmtree(parts, ignore_errors=True)

@@ -91,7 +91,8 @@ def read_suite(parameters: Mapping[str, Any], name: str | None = None) -> Suite:
 
 def with_values(experiment: Experiment, values: Mapping[str, Any]) -> Experiment:
     """The experiment with some settings replaced, each named by its path, as in `training.batch_size`."""
-    return _validate(experiment.family or "", merge_by_path(dataclasses.asdict(experiment), values))
+    changes = merge_by_path({}, values)
+    return _validate(experiment.family or "", _changed(dataclasses.asdict(experiment), changes))
 
 
 def _inherit(name: str, entries: Mapping[str, Any], heirs: tuple[str, ...] = ()) -> dict[str, Any]:

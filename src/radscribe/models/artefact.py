@@ -77,12 +77,13 @@ class Artefact:
 
         from radscribe.core.device import choose_device
         from radscribe.models.building import stored_captioner
+        from radscribe.models.networks import overflows_in_fp16
 
         self.check()
         with loading(str(self.folder)), torch.random.fork_rng(devices=[]):
             captioner = stored_captioner(self.folder, self.model, self.images, self.concepts)
         device = choose_device()
         if captioner.lora and device.type == "cuda":
-            has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-            captioner.lora.halve(*([torch.bfloat16] if has_bf16 else []), torch.float16)
+            halves = [torch.bfloat16] if torch.cuda.is_bf16_supported(including_emulation=False) else []
+            captioner.lora.halve(*halves, *([] if overflows_in_fp16(captioner) else [torch.float16]))
         return captioner.to(device).eval()

@@ -55,3 +55,8 @@ def load_network(auto_class: Any, checkpoint: str | None, config: Any, new: str 
             "Name a checkpoint of the whole network."
         )
     return network
+
+
+def overflows_in_fp16(network: torch.nn.Module) -> bool:
+    kinds = (getattr(getattr(module, "config", None), "model_type", "") for module in network.modules())
+    return any("gemma" in kind for kind in kinds)

@@ -11,6 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from radscribe.core.device import choose_device, cpu_has_bf16
 from radscribe.core.errors import RadscribeError
+from radscribe.models.networks import overflows_in_fp16
 
 logger = logging.getLogger(__name__)
 _GPU_BACKEND = "cpu:gloo,cuda:nccl"
@@ -56,8 +57,7 @@ class Runtime:
 
     def choose_precision(self, network: nn.Module) -> None:
         """No fp16 for a network that overflows in it. bf16 on a CPU that has it, if many weights learn."""
-        kinds = (getattr(getattr(module, "config", None), "model_type", "") for module in network.modules())
-        if self.precision == torch.float16 and any("gemma" in kind for kind in kinds):
+        if self.precision == torch.float16 and overflows_in_fp16(network):
             logger.warning(
                 "This GPU has no bf16, and Gemma overflows in fp16. So it trains in float32, "
                 "which is slower and takes 4 GB for each billion weights."

@@ -69,8 +69,8 @@ class CachedTraining:
 
     def places(self, split: str) -> dict[str, Path]:
         """All that the experiment needs to be scored on that split. A run makes those that do not exist."""
-        history = Artefact.open(self.model).record["history"] if self.model.exists() else None
-        record = {"fingerprint": self._data.fingerprint, "history": history}
+        stored = Artefact.open(self.model).record if self.model.exists() else {"history": None}
+        record = stored | {"fingerprint": self._data.fingerprint}
         captions = predictions_file(record, self._data.split_fingerprint(split), self._cache)
         places = {
             "model": self.model,
@@ -105,7 +105,9 @@ def cached_trainings(cache: Path) -> list[Path]:
 
 def predictions_file(record: dict[str, Any], studies: str, cache: Path) -> Path:
     """Of the model with this record, for the studies with this fingerprint."""
-    key = fingerprint(versions.DECODING, record["fingerprint"], record["history"], studies)
+    # A model that trains nothing has no history, so only its revisions show that it was made anew.
+    revisions = [] if record["history"] else sorted(record.get("revisions", {}).items())
+    key = fingerprint(versions.DECODING, record["fingerprint"], record["history"], studies, *revisions)
     return cache / "predictions" / f"{key}.json"
 
 

@@ -139,4 +139,6 @@ def _definition(run: Run, given: dict[str, Any], family: str) -> str | None:
     except RadscribeError:
         return None
     experiment = next(iter(suite.experiments.values()))
-    return fingerprint(experiment.what_shapes_weights(), experiment.decoding.changes(), experiment.tuned_from)
+    size = {"image_size": experiment.image_size} if experiment.image_size else {}
+    weights = experiment.what_shapes_weights() | size
+    return fingerprint(weights, experiment.decoding.changes(), experiment.tuned_from)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from radscribe.core.hub import quietly
+from radscribe.core.hub import quietly, revision
 from radscribe.core.parameters import Parameters
 from radscribe.core.progress import track
 from radscribe.scoring.metrics.pairs import Pairs
@@ -57,7 +57,7 @@ def tally(pairs: Pairs, name: str) -> Tally:
 def _bertscore(pairs: Sequence[tuple[str, str]], references: list[str], settings: BertScoreSettings) -> Tally:
     """A pair with an empty side scores 0. `references` is the corpus that idf is counted in."""
     try:
-        model, tokenizer, layer = _load(settings.checkpoint, settings.layer)
+        model, tokenizer, layer = _load(settings.checkpoint, revision(settings.checkpoint), settings.layer)
         scores = _score(pairs, model, tokenizer, _weights(tokenizer, references if settings.idf else None))
     except UnavailableError:
         raise
@@ -104,14 +104,14 @@ def _weights(tokenizer: Any, corpus: Sequence[str] | None) -> Any:
 
 
 @lru_cache(maxsize=2)
-def _load(checkpoint: str, layer: int | None) -> tuple[Any, Any, int]:
+def _load(checkpoint: str, commit: str | None, layer: int | None) -> tuple[Any, Any, int]:
     import torch
     from bert_score.utils import model2layers
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     from radscribe.core.device import choose_device
 
-    config = AutoConfig.from_pretrained(checkpoint)
+    config = AutoConfig.from_pretrained(checkpoint, revision=commit)
     depth = config.num_hidden_layers
     # bert-score lists the layer that its authors tuned, for some checkpoints without their publisher.
     layer = layer or model2layers.get(checkpoint) or model2layers.get(checkpoint.rpartition("/")[2], depth)
@@ -120,12 +120,12 @@ def _load(checkpoint: str, layer: int | None) -> tuple[Any, Any, int]:
     # bert-score's own loader would take any path with "t5" in it for a T5.
     config.num_hidden_layers = layer
     with quietly():
-        model = AutoModel.from_pretrained(checkpoint, config=config, dtype=torch.float32)
+        model = AutoModel.from_pretrained(checkpoint, revision=commit, config=config, dtype=torch.float32)
     if config.is_encoder_decoder:
         model = model.get_encoder()
     # bert-score asks for this space on each call, which transformers 5 ignores.
     spaced = {"add_prefix_space": True} if config.model_type in ("roberta", "gpt2", "bart") else {}
-    tokenizer = AutoTokenizer.from_pretrained(checkpoint, **spaced)
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint, revision=commit, **spaced)
     positions = getattr(config, "max_position_embeddings", _MOST_TOKENS)
     tokenizer.model_max_length = min(tokenizer.model_max_length, positions, _MOST_TOKENS)
     return model.eval().to(choose_device()), tokenizer, layer

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from radscribe.core.device import wanted_device
+from radscribe.core.device import choose_device, wanted_device
 from radscribe.scoring.metrics.pairs import Pairs
 from radscribe.scoring.metrics.protocols import tidy
 from radscribe.scoring.metrics.table import CHEXBERT_METRICS, UnavailableError
@@ -108,7 +108,9 @@ def _labels(texts: tuple[str, ...], python: Path | None) -> tuple[np.ndarray, li
 def _ask(python: Path | None, metric: str, batches: Sequence[Sequence[Sequence[str]]]) -> list[Any]:
     """The process ends with the answer, so a training that selects on the metric gets its memory back."""
     tidied = [[list(map(tidy, side)) for side in batch] for batch in batches]
-    request = json.dumps({"metric": metric, "device": wanted_device(), "batches": tidied})
+    # Another environment has its own torch, which may support a card that this one does not.
+    device = wanted_device() if python else choose_device().type
+    request = json.dumps({"metric": metric, "device": device, "batches": tidied})
     # -P keeps the modules beside the script from hiding a library's.
     command = [str(python.expanduser()) if python else sys.executable, "-P", str(_WORKER)]
     try:
