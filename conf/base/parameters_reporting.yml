@@ -20,5 +20,5 @@ reporting:
     studies: 24
     # random, or best: each system's three highest-scoring texts in each subgroup, which flatters it.
     sampling: random
-    # Empty means the two best models and nearest_image.
+    # Empty means the two best models, the two best external systems and nearest_image.
     systems: []
