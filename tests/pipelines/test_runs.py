@@ -15,7 +15,7 @@ from radscribe.core.errors import RadscribeError
 from radscribe.core.storage import read_json
 from radscribe.decoding.retrieval import index_of
 from radscribe.models.artefact import Artefact
-from tests.running import copy_workspace, new_workspace, run
+from tests.running import copy_workspace, logged, new_workspace, run
 
 MODELS = ["demo_swin_gpt2", "demo_swin_gpt2_cui"]
 KEDRO = Path(sys.executable).with_name("kedro")
@@ -220,7 +220,10 @@ def test_tuning_resumes_survives_divergence_shares_the_lock_and_feeds_modeling(w
         run(workspace, "modeling", **tuned)
 
     def search(trials):
-        run(workspace, "tuning", suite=name, tuning={"trials": trials, "epochs": 1, "space": space})
+        tuning = {"trials": trials, "epochs": 1, "space": space}
+        with logged(logging.INFO) as lines:
+            run(workspace, "tuning", suite=name, tuning=tuning, experiments=tuned["experiments"])
+        assert "--pipelines modeling,evaluation,reporting --params suite=best," in lines[-1]
         return read_json(newest(workspace, "06_models", f"_tuning/{name}.json"))
 
     other_worker = ReadWriteLock(workspace / "data/cache/demo/run.lock", is_singleton=False)

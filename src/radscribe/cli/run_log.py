@@ -72,15 +72,16 @@ class RunLog(logging.Handler):
         elif "report_to_share" in written:
             copy = max(self._run.layout.folder("report_to_share").glob("[!.]*/"))
             lines.append(f"Report:  {_shown(copy)} is the copy to share. Send that folder and no other.")
-        if following := self._next_command():
+        if following := self._next_command(written):
             lines.append(f"Next:    {following}")
         logger.info("\n".join(lines))
 
-    def _next_command(self) -> str | None:
+    def _next_command(self, written: set[str]) -> str | None:
         if not self.results:
             later = list(STAGES)[list(STAGES).index(self._stages[-1]) + 1 :] if self._stages else []
             pipelines = ",".join(stage for stage in later if stage in DEFAULT_RUN)
-            return self._run.command(pipelines) if pipelines else None
+            run = self._run.after_tuning(written) if self._stages[-1:] == ["tuning"] else self._run
+            return run.command(pipelines) if run and pipelines else None
         model = model_to_use(self.results)
         if not (model and self._run.layout.newest(f"model_{model}")):
             return None

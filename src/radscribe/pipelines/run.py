@@ -82,6 +82,13 @@ class Run:
         given = self.given | {"suite": dataset.removeprefix("tuning_")}
         return Run(self.parameters, self.env, given).command("tuning")
 
+    def after_tuning(self, searches: set[str]) -> "Run | None":
+        """The run of an experiment that takes its settings from one of these datasets, if there is one."""
+        for name, entry in self.parameters["experiments"].items():
+            if isinstance(entry, dict) and f"tuning_{entry.get('tuned_from')}" in searches:
+                return Run(self.parameters, self.env, self.given | {"suite": name, "tuning": {}})
+        return None
+
     @cached_property
     def has_texts(self) -> bool:
         """The corpus's files say so, since it may be yet to be read. Where they are gone, its table does."""
