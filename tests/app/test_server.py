@@ -160,7 +160,9 @@ def test_another_address_needs_a_token_and_a_busy_port_is_named(ward):
 
 
 def test_the_command_serves_the_page_on_loopback(ward):
-    main = "from radscribe.cli.app import main; main()"
+    # Under nohup, the server would inherit an ignored SIGHUP, and rightly stay.
+    main = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "
+    main += "from radscribe.cli.app import main; main()"
     command = [sys.executable, "-c", main, "serve", ward.model, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
